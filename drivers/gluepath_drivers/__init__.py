@@ -1,0 +1,1 @@
+"""Line-laser scanners and their emulators. Knows nothing of soles."""

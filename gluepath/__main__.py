@@ -1,0 +1,3 @@
+from gluepath.cli.main import main
+
+raise SystemExit(main())

@@ -1,0 +1,1 @@
+"""The command line. A module here is one command, with `add_arguments(parser)` and `run(args) -> int`."""

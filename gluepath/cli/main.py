@@ -1,0 +1,45 @@
+"""Picks the command and turns failures into exit statuses. Commands import heavy libraries only inside `run`."""
+
+import argparse
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+
+from gluepath.errors import GluepathError
+
+COMMANDS = {
+    "run": "plan the glue path for scans, or for the next sole under a scanner",
+    "export": "write a saved result as a robot program",
+    "calibrate": "fit the scanner-to-robot transform from touched markers",
+    "scan": "record profiles or a point cloud from a scanner",
+    "emulate": "act as a scanner, passing scans under it",
+    "simulate": "write labelled simulated scans",
+    "train": "train a model",
+}
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    words = list(sys.argv[1:] if argv is None else argv)
+    parser = argparse.ArgumentParser(prog="gluepath", description="From a scan of a shoe sole to a robot's glue path.")
+    parser.add_argument("--version", action="store_true", help="print the version")
+    commands = parser.add_subparsers(dest="command", metavar="COMMAND")
+    for name, summary in COMMANDS.items():
+        command_parser = commands.add_parser(name, help=summary, description=f"{summary.capitalize()}.")
+        if words[:1] == [name]:
+            command = import_module(f"gluepath.cli.{name.replace('-', '_')}")
+            command.add_arguments(command_parser)
+            command_parser.set_defaults(run=command.run)
+    args = parser.parse_args(words)
+    if args.version:
+        print("gluepath", import_module("importlib.metadata").version("gluepath"))
+        return 0
+    if not args.command:
+        parser.error("give a command")
+    try:
+        return int(args.run(args))
+    except GluepathError as error:
+        print(f"gluepath: {error}", file=sys.stderr)
+        return error.exit_status
+    except KeyboardInterrupt:
+        print("gluepath: interrupted", file=sys.stderr)
+        return 130

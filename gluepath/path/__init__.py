@@ -1,0 +1,1 @@
+"""From a measured sole to nozzle poses."""

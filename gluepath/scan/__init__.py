@@ -1,0 +1,1 @@
+"""From a file of points to a filtered height map with its belt."""

@@ -1,0 +1,1 @@
+"""Simulated soles and scans, with exact truth."""

@@ -1,0 +1,1 @@
+"""Network definitions and shipped weights. Knows nothing of scanners."""
