@@ -1,0 +1,15 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+settings.register_profile("quick", derandomize=True, deadline=None, database=None, max_examples=50)
+settings.load_profile("quick")
+
+
+@pytest.fixture(scope="session")
+def public_data():
+    if not os.environ.get("GLUEPATH_TEST_DATA"):
+        pytest.skip("GLUEPATH_TEST_DATA is not set")
+    return Path(os.environ["GLUEPATH_TEST_DATA"])
