@@ -1,0 +1,100 @@
+"""A simulated sole on a belt under a scanner, with its truth."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from gluepath import loops
+from gluepath.arrays import Floats
+from gluepath.scan.cloud import Scan
+from gluepath.scan.heightmap import HeightMap
+from gluepath.simulate import reflections, scanner
+from gluepath.simulate.body import Body, random_body
+from gluepath.simulate.chance import FEATURES, Chance
+from gluepath.simulate.details import detailed_height_mm
+from gluepath.simulate.impostors import impostor_height_mm
+from gluepath.simulate.outline import Place, random_outline
+from gluepath.sole.shape import Sole
+
+_EASY = frozenset({"rounded-rim", "flare", "pockets", "grooves", "shadows", "spikes", "height-steps"})
+
+
+@dataclass(frozen=True)
+class SimulatedScan:
+    height_map: HeightMap  # as measured
+    sole: Sole  # the truth; for an impostor, that of the sole whose outline it has
+    features: frozenset[str]
+    impostor: bool
+
+    @property
+    def scan(self) -> Scan:
+        return Scan(self.height_map.to_points(), "simulated")
+
+
+def simulate_scan(
+    seed: int,
+    easy: bool = False,
+    *,
+    impostor: bool = False,
+    without: frozenset[str] = frozenset(),
+    pitch_mm: tuple[float, float] | None = None,
+    margin_mm: float = 20,
+) -> SimulatedScan:
+    """One scan, the same for the same arguments. `easy` is an ordinary adult sole on a belt, cleanly scanned.
+
+    `without` names `FEATURES` to leave out; `margin_mm` is how much belt is seen round the sole.
+    """
+    chance = Chance(seed, without | (frozenset(FEATURES) - _EASY if easy else frozenset()))
+    usual = easy or chance.maybe(0.7)
+    body = random_body(chance, random_outline(chance, chance.between(215, 300) if usual else chance.between(105, 350)))
+    yaw_rad = chance.between(-0.35, 0.35) + np.pi * chance.count(0, 1)
+    if chance.maybe(0.25) and not easy:
+        yaw_rad = chance.between(0, 2 * np.pi)
+    turn = np.array([[np.cos(yaw_rad), np.sin(yaw_rad)], [-np.sin(yaw_rad), np.cos(yaw_rad)]])
+    outline_mm = (body.outline.points_mm + loops.outward_normals(body.outline.points_mm) * body.edge_mm[:, None])[::5]
+    low_mm, high_mm = (outline_mm @ turn).min(axis=0) - margin_mm, (outline_mm @ turn).max(axis=0) + margin_mm
+
+    random_pitch_mm = _random_pitch_mm(chance, easy)
+    pitch = np.array(pitch_mm or random_pitch_mm)
+    x_mm, y_mm = np.meshgrid(*(np.arange(*span, dtype=np.float32) for span in zip(low_mm, high_mm, pitch, strict=True)))
+    (xx, xy), (yx, yy) = turn.tolist()
+    place = body.outline.locate(xx * x_mm + xy * y_mm, yx * x_mm + yy * y_mm)
+    true_mm = (impostor_height_mm if impostor else detailed_height_mm)(chance, body, place).astype(np.float32)
+
+    shift_mm = np.array([chance.between(-15, 15) - (low_mm[0] + high_mm[0]) / 2, chance.between(0, 400) - low_mm[1]])
+    belt = np.array([*chance.rng.normal(0, 0.012, 2), chance.between(-20, 20)])
+    belt_mm = (belt[0] * x_mm + belt[1] * y_mm + belt[2]).astype(np.float32)
+    measured = HeightMap(_measured(chance, body, place, true_mm, pitch) + belt_mm, low_mm + shift_mm, np.diag(pitch))
+
+    wall_mm = body.true_wall_mm()
+    wall_mm[..., :2] = wall_mm[..., :2] @ turn
+    wall_mm[..., 2] += wall_mm[..., :2] @ belt[:2] + belt[2]
+    wall_mm[..., :2] += shift_mm
+    surface = replace(measured, z_mm=np.where(true_mm > 0, true_mm + belt_mm, np.float32(np.nan)))
+    sole = Sole(wall_mm, outline_mm @ turn + shift_mm, surface, body.outline.side, float(np.ptp(outline_mm[:, 1])))
+    return SimulatedScan(measured, sole, chance.features, impostor)
+
+
+def true_sole(seed: int) -> Sole:
+    """A random sole as a perfect scanner would measure it, on a coarse grid."""
+    return simulate_scan(seed, pitch_mm=(1.0, 1.0), margin_mm=10).sole
+
+
+def _random_pitch_mm(chance: Chance, easy: bool) -> tuple[float, float]:
+    if easy:
+        return chance.between(0.35, 0.5), chance.between(0.4, 0.6)
+    across_mm = chance.scale(0.1, 0.22) if chance.maybe(0.04) else chance.scale(0.22, 0.7)
+    along_mm = float(np.clip(across_mm * chance.scale(0.9, 2.4), 0.2, 1))
+    return (along_mm, across_mm) if chance.maybe(0.12) else (across_mm, along_mm)
+
+
+def _measured(chance: Chance, body: Body, place: Place, true_mm: Floats, pitch_mm: Floats) -> Floats:
+    """Heights above the belt as the scanner reports them."""
+    z_mm = reflections.with_reflections(chance, body, place, true_mm, pitch_mm)
+    belt = z_mm == 0
+    z_mm = z_mm + belt * chance.scale(0.01, 0.2) * chance.blotches(z_mm.shape, pitch_mm, chance.scale(2, 40))
+    z_mm = reflections.with_rim_gaps(chance, body, place, scanner.measure(chance, z_mm.astype(np.float32), pitch_mm))
+    if chance.has("no-belt"):
+        lowest_bed_mm = float(np.percentile(true_mm[place.outside_mm < -5], 5))
+        z_mm[belt | (z_mm < lowest_bed_mm * chance.between(0, 0.7))] = np.nan
+    return z_mm

@@ -1,0 +1,79 @@
+"""What the rim network is shown, and how its answers are marked."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from gluepath import loops
+from gluepath.arrays import Floats
+from gluepath.sole import rim_answer
+from gluepath.sole.shape import WALL_INSETS_MM
+from gluepath.sole.strip import OUTWARD_MM, STATION_MM, cut_strip
+from gluepath.teach.examples import Example
+from gluepath_models.networks import RimNetwork
+
+BATCH = 16
+STATIONS = 112
+_CHECKED = WALL_INSETS_MM.index(rim_answer.CHECKED_INSET_MM) - 1
+
+
+class RimLesson:
+    def __init__(self, examples: Sequence[Example]) -> None:
+        self.network: nn.Module = RimNetwork(rim_answer.SIZE)
+        self._examples = [example for example in examples if not example.impostor]
+
+    def blank_inputs(self) -> dict[str, Tensor]:
+        return {"sections": torch.zeros(1, 4, STATIONS, len(OUTWARD_MM)), "course": torch.zeros(1, 3, STATIONS)}
+
+    def batch(self, rng: np.random.Generator) -> list[Tensor]:
+        stretches = [_stretch(self._examples[pick], rng) for pick in rng.integers(len(self._examples), size=BATCH)]
+        return [torch.from_numpy(np.stack(arrays, dtype=np.float32)) for arrays in zip(*stretches, strict=True)]
+
+    def loss(self, *batch: Tensor) -> Tensor:
+        sections, course, outward_mm, rise_mm = batch
+        insets_mm = sections.new_tensor(WALL_INSETS_MM[1:])[:, None]
+        answer = self.network(sections.contiguous(memory_format=torch.channels_last), course)
+        out, up, dips = answer[:, [rim_answer.OUTWARD]], answer[:, [rim_answer.RISE]], answer[:, rim_answer.DIPS]
+        line_mm, height_mm = (out - outward_mm[:, :1]).abs(), (up - rise_mm[:, :1]).abs()
+        misses = out - insets_mm * dips.cos() - outward_mm[:, 1:], up - insets_mm * dips.sin() - rise_mm[:, 1:]
+        wall_mm = (misses[0] ** 2 + misses[1] ** 2 + 1e-4).sqrt()
+        glue_mm = wall_mm[:, [_CHECKED]]
+        doubts = answer[:, [rim_answer.LINE_DOUBT, rim_answer.GLUE_DOUBT]]
+        honesty = doubts + (torch.cat([line_mm, glue_mm], dim=1).detach() + 0.02) * (-doubts).exp()
+        loss: Tensor = _cost(line_mm) + 0.5 * _cost(height_mm) + 0.6 * _cost(glue_mm)
+        return loss + 0.5 * (wall_mm * (4 / insets_mm).clamp(max=1)).mean() + 0.08 * honesty.mean()
+
+
+def _cost(error_mm: Tensor) -> Tensor:
+    """A path is as good as its worst point, so errors of a millimetre count for more than their size."""
+    return (error_mm + nn.functional.smooth_l1_loss(error_mm, torch.zeros_like(error_mm), reduction="none")).mean()
+
+
+def _stretch(example: Example, rng: np.random.Generator) -> tuple[Floats, Floats, Floats, Floats]:
+    """A stretch of rim, cut along a line that is about as wrong as the region network's, with the true wall."""
+    wall_mm, levelled = example.wall_mm.astype(float), example.levelled
+    if rng.random() < 0.5:
+        wall_mm = wall_mm[::-1] * (-1, 1, 1)
+        levelled = replace(levelled, origin_mm=levelled.origin_mm * (-1, 1), steps_mm=levelled.steps_mm * (-1, 1))
+    bond_mm = wall_mm[:, 0, :2]
+    noise = loops.smooth(rng.standard_normal(len(bond_mm)), np.exp(rng.uniform(np.log(5), np.log(30))))
+    size_mm = np.exp(rng.uniform(np.log(0.08), np.log(1.6)))
+    astray_mm = 4.5 * np.tanh(size_mm * (noise / noise.std() + rng.normal(0, 0.7)) / 4.5)
+    line_mm = loops.smooth(bond_mm + loops.outward_normals(bond_mm) * astray_mm[:, None], rng.uniform(0.5, 2.5))
+    arc = loops.arc_mm(line_mm)
+    places = loops.even_places(arc, STATION_MM) + rng.uniform(0, STATION_MM)
+    line_mm = loops.interpolate(line_mm, arc, places)
+    # Heel and toe are the hardest stretches, and the shortest.
+    middle = rng.choice([0, 0.5, rng.random()], p=[0.15, 0.2, 0.65]) + rng.normal(0, 0.04)
+    stations = (int(middle * len(line_mm)) + np.arange(STATIONS) - STATIONS // 2) % len(line_mm)
+    strip = cut_strip(levelled, line_mm, stations)
+
+    wall_mm = loops.interpolate(wall_mm, arc, places[stations])
+    true_normals = loops.interpolate(loops.outward_normals(bond_mm), arc, places[stations])
+    slant = np.sum(true_normals * loops.outward_normals(line_mm)[stations], axis=1).clip(0.7)
+    to_line_mm = np.sum((wall_mm[:, 0, :2] - line_mm[stations]) * true_normals, axis=1) / slant
+    outward_mm = to_line_mm[:, None] - np.linalg.norm(wall_mm[..., :2] - wall_mm[:, :1, :2], axis=2)
+    return strip.sections(), strip.course(), outward_mm.T, wall_mm[..., 2].T - strip.datum_mm
