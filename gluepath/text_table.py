@@ -10,7 +10,6 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
-from io import StringIO
 from itertools import chain
 from pathlib import Path
 from typing import TextIO
@@ -22,15 +21,21 @@ from gluepath.errors import InputError
 
 MAX_NUMBERS = 500_000_000
 MAX_LINE_CHARS = 1 << 20
+# A wider table is a grid. There the place of a cell is its meaning, so empty rows and columns are kept.
+MAX_LIST_COLUMNS = 32
+
 _BLOCK_CHARS = 1 << 18
-_SAMPLE_CELLS = 2000
+_SAMPLE_CHARS = 1 << 13
 _SEPARATORS = (";", "\t", "|", ",", None)  # None is any run of blanks
 _COMMENT = re.compile(r"\s*(#(?!N/A)|//|%)+")
 _END_COMMENT = re.compile(r"\s(#|//)\s.*")
+_DIGIT = re.compile(r"\d")
 _MISSING = re.compile(r"|#?n/?a|null|none|[-+]?nan\(\w*\)|[-+]?1[.,]#(qnan|ind|inf)0*", re.IGNORECASE)
 # Wider than what is accepted, so that a column of "1,234.5" or "12 mm" is an error and is not dropped as text.
-_MEANT_AS_NUMBER = re.compile(r"[-+\u2212(']?[.,]?\d[\d.,'\u2019\s]*(e[-+]?\d+)?\s*(mm|[-)])?|[-+]?(nan|inf\w*)", re.I)
-_UNIT = re.compile(r"[(\[]?(mm|cm|m|[u\u00b5]m|in|inch|-|)[)\]]?", re.IGNORECASE)
+_MEANT_AS_NUMBER = re.compile(
+    r"[-+\u2212(']?([.,]?\d[\d.,'\u2019]*(\s\d{3}[\d.,]*)?(e[-+]?\d+)?\s?(mm|[-)])?|nan|inf|infinity)", re.IGNORECASE
+)
+_UNIT = re.compile(r"[(\[]?(mm|cm|m|[u\u00b5]m|in|inch|-*)[)\]]?", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -41,10 +46,63 @@ class Table:
     preamble: tuple[str, ...]  # the lines above the numbers
 
 
+@dataclass(frozen=True)
+class Layout:
+    """What every row is held to."""
+
+    separator: str | None
+    decimal: str
+    width: int
+    numeric: tuple[int, ...]  # the places of the cells that hold numbers
+    textual: tuple[int, ...] = ()
+
+    def read(self, block: str, first_line: int) -> Floats:
+        """(rows, len(numeric)) from whole lines."""
+        with suppress(ValueError):
+            return self._read_quickly(block)
+        rows = [[self._number(cells[i], line) for i in self.numeric] for line, cells in self.rows(block, first_line)]
+        return np.array(rows, float).reshape(-1, len(self.numeric))
+
+    def rows(self, block: str, first_line: int) -> Iterator[tuple[int, list[str]]]:
+        """The number and the cells of each line that is neither empty nor a comment."""
+        for line, text in enumerate(block.split("\n"), first_line):
+            cells = _cells(text, self.separator)
+            if any(cells) or len(cells) >= self.width > MAX_LIST_COLUMNS:
+                if len(cells) <= self.numeric[-1] or _filled(cells) > self.width:
+                    raise InputError(f"line {line} has {len(cells)} columns but other rows have {self.width}")
+                yield line, cells
+
+    def _read_quickly(self, block: str) -> Floats:
+        if self.decimal == ",":
+            if "." in block or self.separator == ",":
+                raise ValueError
+            block = block.replace(",", ".")
+        others = {place: len for place in range(self.width) if place not in self.numeric}
+        if not _DIGIT.search(block) or (others and any(mark in block for mark in ("#", "//", "%"))):
+            raise ValueError
+        lines = block.split("\n")
+        if (gap := self.separator) and self.width > MAX_LIST_COLUMNS:
+            twice, filled = gap * 2, f"{gap}nan{gap}"
+            lines = [f"{gap}{line}{gap}".replace(twice, filled).replace(twice, filled)[1:-1] for line in lines if line]
+        values = np.loadtxt(lines, delimiter=self.separator, comments=None, quotechar='"', converters=others, ndmin=2)
+        if values.shape[1] != self.width:
+            raise ValueError
+        return values[:, self.numeric] if others else values
+
+    def _number(self, cell: str, line: int) -> float:
+        if ("," if self.decimal == "." else ".") not in cell and "_" not in cell:
+            with suppress(ValueError):
+                return float(cell.replace(",", ".").replace("\u2212", "-"))
+        if _MISSING.fullmatch(cell):
+            return np.nan
+        hint = f"write plain numbers such as 1234{self.decimal}5, with one kind of decimal mark and no unit"
+        raise InputError(f"line {line} has {cell[:40]!r} where a number belongs; {hint}")
+
+
 def read_table(path: Path, *, min_columns: int = 3, labelled: bool = False) -> Table:
     """Raises InputError, naming the file and the line, for whatever is damaged or ambiguous."""
     try:
-        with path.open(encoding="utf-8-sig", errors="replace") as file:
+        with open_text(path) as file:
             return parse_table(file, min_columns=min_columns, labelled=labelled)
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}") from error
@@ -52,24 +110,43 @@ def read_table(path: Path, *, min_columns: int = 3, labelled: bool = False) -> T
         raise InputError(f"{path}: {error}") from error
 
 
-def parse_table(file: TextIO, *, min_columns: int = 3, labelled: bool = False, first_line: int = 1) -> Table:
+def open_text(path: Path) -> TextIO:
+    return path.open(encoding="utf-8-sig", errors="replace")
+
+
+def parse_table(file: TextIO, *, min_columns: int = 3, labelled: bool = False) -> Table:
     """`read_table` for an open file. Its errors name the line only."""
-    blocks = _blocks(file)
-    head = next(blocks, "")
+    rest = blocks(file)
+    head = next(rest, "")
     if "\0" in head:
         raise InputError("this is UTF-16 or not text at all; save it as UTF-8 text")
+    while not _DIGIT.search(head) and len(head) < 16 * _BLOCK_CHARS and (more := next(rest, "")):
+        head += more
     lines = head.split("\n")
-    reader = _Reader(lines, min_columns)
-    start = next(place for place, line in enumerate(lines) if reader.is_row(line))
-    names = reader.header(lines[:start])
-    parts, count, line_number = [], 0, first_line + start
-    for block in chain(["\n".join(lines[start:])], blocks):
-        parts.append(reader.read(block, line_number, labelled))
-        line_number += block.count("\n")
-        count += parts[-1].size
+    layout = _learn_layout(lines, min_columns)
+    start = next((place for place, line in enumerate(lines) if _is_row(line, layout)), 0)
+    names = _header(lines[:start], layout)
+    parts: list[Floats] = []
+    labels: list[str] = []
+    count, line = 0, start + 1
+    for block in chain(["\n".join(lines[start:])], rest):
+        parts.append(layout.read(block, line))
+        if labelled and layout.textual:
+            rows = layout.rows(block, line)
+            labels += [" ".join(cells[i] for i in layout.textual if i < len(cells)) for _, cells in rows]
+        count, line = count + parts[-1].size, line + block.count("\n")
         if count > MAX_NUMBERS:
             raise InputError(f"the table holds more than the limit of {MAX_NUMBERS:,} numbers")
-    return Table(np.concatenate(parts), names, tuple(reader.labels), tuple(lines[:start]))
+    return Table(np.concatenate(parts), names, tuple(labels), tuple(lines[:start]))
+
+
+def blocks(file: TextIO) -> Iterator[str]:
+    """The text in pieces that end where a line does."""
+    while block := file.read(_BLOCK_CHARS):
+        rest = file.readline(MAX_LINE_CHARS)
+        if len(rest) == MAX_LINE_CHARS:
+            raise InputError(f"a line is longer than the limit of {MAX_LINE_CHARS:,} characters")
+        yield block + rest
 
 
 def split_cells(line: str, separator: str | None) -> list[str]:
@@ -81,12 +158,8 @@ def split_cells(line: str, separator: str | None) -> list[str]:
     return [cell.strip() for cell in line.split(separator)]
 
 
-def _blocks(file: TextIO) -> Iterator[str]:
-    while block := file.read(_BLOCK_CHARS):
-        rest = file.readline(MAX_LINE_CHARS)
-        if len(rest) == MAX_LINE_CHARS:
-            raise InputError(f"a line is longer than the limit of {MAX_LINE_CHARS:,} characters")
-        yield block + rest
+def _cells(line: str, separator: str | None) -> list[str]:
+    return [] if _COMMENT.match(line) else split_cells(_END_COMMENT.sub("", line), separator)
 
 
 def _filled(cells: list[str]) -> int:
@@ -95,96 +168,53 @@ def _filled(cells: list[str]) -> int:
 
 
 def _count_numbers(cells: list[str]) -> int:
-    # Blanks inside a cell mean that the separator is another one.
-    return sum(1 for cell in cells if _MEANT_AS_NUMBER.fullmatch(cell) and not re.search(r"[.,]\d*\s+\S*\d", cell))
+    return sum(1 for cell in cells if len(cell) < 80 and _MEANT_AS_NUMBER.fullmatch(cell))
 
 
-class _Reader:
-    """Learns the layout from `lines`, then holds every row to it."""
+def _learn_layout(lines: list[str], min_columns: int) -> Layout:
+    lines = [line for line in lines if _DIGIT.search(line) and not _COMMENT.match(line)]
+    lines = lines[:: -max(1, min(sum(map(len, lines)) // _SAMPLE_CHARS, len(lines) // 5))]
+    candidates = {
+        separator: [cells for line in lines if _count_numbers(cells := _cells(line, separator)) >= 2]
+        for separator in _SEPARATORS
+    }
+    # Blanks also part the cells of "1, 2, 3", and commas those of "1,5;2,5", so the order breaks ties.
+    separator = max(candidates, key=lambda separator: len(candidates[separator]))
+    if not candidates[separator]:
+        raise InputError(f"found no rows of {min_columns} or more numbers")
+    width = Counter(map(len, candidates[separator])).most_common(1)[0][0]
+    rows = [cells for cells in candidates[separator] if len(cells) == width]
+    columns = [[cell for cell in column if not _MISSING.fullmatch(cell)] for column in zip(*rows, strict=True)]
+    used = [place for place, cells in enumerate(columns) if cells]
+    places = range(width) if width > MAX_LIST_COLUMNS else range(used[0], used[-1] + 1)
+    numeric = tuple(place for place in places if 2 * _count_numbers(columns[place]) >= len(columns[place]))
+    if len(numeric) < min_columns:
+        raise InputError(f"rows need {min_columns} or more numbers, but these have {len(numeric)}")
+    digits = "".join(cell for place in numeric for cell in columns[place])
+    decimal = "," if digits.count(",") > digits.count(".") else "."
+    return Layout(separator, decimal, width, numeric, tuple(sorted(set(places) - set(numeric))))
 
-    def __init__(self, lines: list[str], min_columns: int) -> None:
-        lines = [_END_COMMENT.sub("", line) for line in lines if re.search(r"\d|nan", line, re.I)]
-        lines = [line for line in lines if not _COMMENT.match(line)]
-        lines = lines[:: max(1, sum(map(len, lines)) // (8 * _SAMPLE_CELLS))]
-        for separator in _SEPARATORS:
-            rows = [split_cells(line, separator) for line in lines]
-            rows = [cells for cells in rows if _count_numbers(cells) >= min(2, min_columns)]
-            if 2 * len(rows) >= len(lines) > 0 or (rows and len(lines) < 20):
-                break
-        else:
-            raise InputError(f"found no rows of {min_columns} or more numbers")
-        self.separator = separator
-        self.width = Counter(map(len, reversed(rows))).most_common(1)[0][0]
-        columns = list(zip(*(cells for cells in rows if len(cells) == self.width), strict=True))
-        texts = [[cell for cell in column if not _MISSING.fullmatch(cell)] for column in columns]
-        self.filled = max(_filled(cells) for cells in rows if len(cells) == self.width)
-        first = min(place for place, cells in enumerate(texts) if cells)
-        self.numeric = [
-            place
-            for place in range(first, self.filled)
-            if 2 * sum(1 for cell in texts[place] if _MEANT_AS_NUMBER.fullmatch(cell)) >= len(texts[place])
-        ]
-        if len(self.numeric) < min_columns:
-            raise InputError(f"rows need {min_columns} or more numbers, but these have {len(self.numeric)}")
-        self.textual = [place for place in range(first, self.filled) if place not in self.numeric]
-        digits = "".join(cell for place in self.numeric for cell in texts[place])
-        self.decimal, self.foreign = ",." if digits.count(",") > digits.count(".") else ".,"
-        self.labels: list[str] = []
 
-    def is_row(self, line: str) -> bool:
-        """Most of its numbers are there: a first row with a slip in it must not pass for a title."""
-        cells = [] if _COMMENT.match(line) else split_cells(line, self.separator)
-        found = [cells[place] for place in self.numeric if place < len(cells) and cells[place]]
-        numbers = sum(1 for cell in found if _MEANT_AS_NUMBER.fullmatch(cell))
-        return 2 * numbers > len(found) and (numbers > 1 or (len(cells) == self.width and len(self.numeric) == 1))
+def _is_row(line: str, layout: Layout) -> bool:
+    """Most of what it holds is numbers: a first row with a slip in it must not pass for a title."""
+    cells = _cells(line, layout.separator)
+    found = [cells[place] for place in layout.numeric if place < len(cells) and not _MISSING.fullmatch(cells[place])]
+    if not found:
+        return len(cells) >= layout.width > MAX_LIST_COLUMNS
+    return 2 * _count_numbers(found) > max(len(found), 2) or (
+        len(cells) > MAX_LIST_COLUMNS and _count_numbers(found) > 0
+    )
 
-    def header(self, preamble: list[str]) -> tuple[str, ...]:
-        for line in reversed(preamble):
-            comment = _COMMENT.match(line)
-            text = line[comment.end() :] if comment else line
-            cells = split_cells(re.sub(r" +(?=[(\[])", "", text) if self.separator is None else text, self.separator)
-            if all(_UNIT.fullmatch(cell) for cell in cells):
-                continue
-            if self.numeric[-1] < _filled(cells) <= self.width:
-                return tuple(cells[place] for place in self.numeric)
-            if self.separator and not comment and sum(map(bool, cells)) >= 3:
-                raise InputError(f"the header {line[:60]!r} has {_filled(cells)} columns but rows have {self.filled}")
-        return ()
 
-    def read(self, block: str, line_number: int, labelled: bool) -> Floats:
-        if not (labelled and self.textual) and not block.isspace():
-            with suppress(ValueError):
-                return self._read_quickly(block)
-        rows = []
-        for number, line in enumerate(block.split("\n"), line_number):
-            cells = [] if _COMMENT.match(line) else split_cells(_END_COMMENT.sub("", line), self.separator)
-            if not any(cells):
-                continue
-            if len(cells) <= self.numeric[-1] or _filled(cells) > self.width:
-                raise InputError(f"line {number} has {_filled(cells)} columns but other rows have {self.filled}")
-            rows.append([self._number(cells[place], number) for place in self.numeric])
-            if labelled and self.textual:
-                self.labels.append(" ".join(cells[place] for place in self.textual if place < len(cells)))
-        return np.array(rows, float).reshape(-1, len(self.numeric))
-
-    def _read_quickly(self, block: str) -> Floats:
-        if self.decimal == ",":
-            if "." in block or self.separator == ",":
-                raise ValueError
-            block = block.replace(",", ".")
-        others = {place: len for place in range(self.width) if place not in self.numeric}
-        values = np.loadtxt(
-            StringIO(block), delimiter=self.separator, comments=None, quotechar='"', converters=others, ndmin=2
-        )
-        if values.shape[1] != self.width or (others and re.search(r"(?m)^\s*(#|//|%)", block)):
-            raise ValueError
-        return values[:, self.numeric] if others else values
-
-    def _number(self, cell: str, line_number: int) -> float:
-        if self.foreign not in cell and "_" not in cell:
-            with suppress(ValueError):
-                return float(cell.replace(",", ".").replace("\u2212", "-"))
-        if _MISSING.fullmatch(cell):
-            return np.nan
-        hint = f"write plain numbers such as 1234{self.decimal}5, with one kind of decimal mark and no unit"
-        raise InputError(f"line {line_number} has {cell[:40]!r} where a number belongs; {hint}")
+def _header(preamble: list[str], layout: Layout) -> tuple[str, ...]:
+    for line in reversed(preamble):
+        comment = _COMMENT.match(line)
+        text = line[comment.end() :] if comment else line
+        cells = split_cells(text if layout.separator else re.sub(r"(?<=\S) (?=[(\[])", "", text), layout.separator)
+        if all(_UNIT.fullmatch(cell) for cell in cells):
+            continue
+        if layout.numeric[-1] < _filled(cells) <= layout.width:
+            return tuple(cells[place] for place in layout.numeric)
+        if layout.separator and not comment and sum(map(bool, cells)) >= 3:
+            raise InputError(f"the header {line[:60]!r} has {_filled(cells)} columns but the rows have {layout.width}")
+    return ()

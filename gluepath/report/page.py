@@ -119,7 +119,8 @@ def _figure(caption: str, image: Image) -> str:
 def _timings(timings_ms: dict[str, float]) -> str:
     longest_ms = max([1e-9, *timings_ms.values()])
     return "".join(
-        f'<tr><th>{escape(stage)}</th><td>{ms:.1f} ms</td><td><div style="width: {ms / longest_ms:.1%}"></div></td></tr>'
+        f"<tr><th>{escape(stage)}</th><td>{ms:.1f} ms</td>"
+        f'<td><div style="width: {ms / longest_ms:.1%}"></div></td></tr>'
         for stage, ms in timings_ms.items()
     )
 

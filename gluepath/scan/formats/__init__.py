@@ -6,18 +6,23 @@ from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
 
-from gluepath.errors import InputError
+from gluepath.errors import InputError, UsageError
 from gluepath.scan.cloud import Scan
-from gluepath.scan.formats.limits import FormatError
+from gluepath.scan.formats.limits import FormatError, MissingSettingError
 from gluepath.scan.formats.writing import cloud_bytes
 from gluepath.scan.settings import ScannerSettings
 
 __all__ = ["READERS", "cloud_bytes", "read_scan"]
 
+_HERE = "gluepath.scan.formats"
 # Each is a function (path, settings) -> Scan that applies the settings itself.
 READERS = {
-    ".pcd": "gluepath.scan.formats.pcd:read_pcd",
-    ".ply": "gluepath.scan.formats.ply:read_ply",
+    ".pcd": f"{_HERE}.pcd:read_pcd",
+    ".ply": f"{_HERE}.ply:read_ply",
+    **dict.fromkeys((".xyz", ".txt", ".asc", ".csv", ".tsv", ".pts"), f"{_HERE}.text:read_text"),
+    ".npy": f"{_HERE}.npy:read_npy",
+    **dict.fromkeys((".tif", ".tiff", ".png"), f"{_HERE}.image:read_image"),
+    **dict.fromkeys((".stl", ".obj"), f"{_HERE}.mesh:read_mesh"),
     ".gprec": "gluepath.live.recording:read_recording",
 }
 
@@ -40,4 +45,6 @@ def read_scan(path: str | os.PathLike[str], settings: ScannerSettings | None = N
         raise InputError(f"cannot read {file}: {error.strerror}") from error
     except FormatError as error:
         raise InputError(f"{file}: {error}") from error
+    except MissingSettingError as error:
+        raise UsageError(f"{file}: {error}") from error
     return replace(scan, source=os.fspath(path), read_ms=(time.perf_counter() - start) * 1e3)

@@ -1,12 +1,14 @@
 """What every reader checks before it allocates."""
 
 MAX_POINTS = 100_000_000
-# For what must be unpacked or parsed whole: compressed clouds and text tables.
-MAX_UNPACKED_BYTES = 4 << 30
 
 
 class FormatError(Exception):
     """What is wrong with a file. `read_scan` adds the file's name."""
+
+
+class MissingSettingError(Exception):
+    """What the user must supply before a file can be read. `read_scan` adds the file's name."""
 
 
 def check_point_count(count: int) -> None:
