@@ -1,6 +1,7 @@
 """Picks the command and turns failures into exit statuses. Commands import heavy libraries only inside `run`."""
 
 import argparse
+import signal
 import sys
 from collections.abc import Sequence
 from importlib import import_module
@@ -35,6 +36,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         return 0
     if not args.command:
         parser.error("give a command")
+    # A controller's SIGTERM unwinds like Ctrl-C, so that scanners are stopped and no partial file is left.
+    on_terminate = signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         return int(args.run(args))
     except GluepathError as error:
@@ -43,3 +46,5 @@ def main(argv: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         print("gluepath: interrupted", file=sys.stderr)
         return 130
+    finally:
+        signal.signal(signal.SIGTERM, on_terminate)

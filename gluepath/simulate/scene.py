@@ -1,6 +1,7 @@
 """A simulated sole on a belt under a scanner, with its truth."""
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -14,7 +15,7 @@ from gluepath.simulate.chance import FEATURES, Chance
 from gluepath.simulate.details import detailed_height_mm
 from gluepath.simulate.impostors import impostor_height_mm
 from gluepath.simulate.outline import Place, random_outline
-from gluepath.sole.shape import Sole
+from gluepath.sole.shape import WALL_INSETS_MM, Sole
 
 _EASY = frozenset({"rounded-rim", "flare", "pockets", "grooves", "shadows", "spikes", "height-steps"})
 
@@ -29,6 +30,18 @@ class SimulatedScan:
     @property
     def scan(self) -> Scan:
         return Scan(self.height_map.to_points(), "simulated")
+
+    def truth(self) -> dict[str, Any]:
+        """The content of a `.truth.json` file."""
+        wall_mm = np.round(self.sole.wall_mm, 3)
+        return {
+            "format": 1,
+            "side": self.sole.side,
+            "length_mm": round(self.sole.length_mm, 1),
+            "features": sorted(self.features),
+            "bond_line_mm": wall_mm[:, 0].tolist(),
+            "glue_line_mm": wall_mm[:, WALL_INSETS_MM.index(4)].tolist(),
+        }
 
 
 def simulate_scan(

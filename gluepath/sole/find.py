@@ -11,6 +11,7 @@ from gluepath.errors import RefusedError
 from gluepath.scan.belt import Belt, find_belt
 from gluepath.scan.filter import without_spikes
 from gluepath.scan.heightmap import HeightMap
+from gluepath.sole.raster import long_axis
 
 LENGTHS_MM = (90, 410)
 MAX_WIDTH_MM = 185
@@ -30,7 +31,12 @@ class Part:
     outline_mm: Floats  # (M, 2), counter-clockwise, good to about a millimetre
     levelled: HeightMap  # filtered heights above the belt; NaN on the belt and on other parts
     belt: Belt | None
-    at_edge_mm: Floats  # (K, 2): the points of the outline that lie on the edge of the scan
+    cut_mm: Floats  # (K, 2): the points of the outline that lie on the edge of the scan
+
+    @property
+    def length_mm(self) -> float:
+        # The outline joins the centres of the outermost cells, which are half a cell inside the edge on average.
+        return float(np.ptp(self.outline_mm @ long_axis(self.outline_mm))) + _SEARCH_PITCH_MM * 0.8
 
     @property
     def surface(self) -> HeightMap:
@@ -71,10 +77,10 @@ def size_mm(outline_mm: Floats) -> tuple[float, float]:
     return length_mm, width_mm
 
 
-def is_sole_sized(outline_mm: Floats) -> bool:
+def is_sole_sized(outline_mm: Floats, slack: float = 0) -> bool:
     length_mm, width_mm = size_mm(outline_mm)
-    slender = SLENDERNESS[0] * width_mm < length_mm < SLENDERNESS[1] * width_mm
-    return LENGTHS_MM[0] < length_mm < LENGTHS_MM[1] and width_mm < MAX_WIDTH_MM and slender
+    slender = SLENDERNESS[0] * width_mm < length_mm < SLENDERNESS[1] * (1 + slack) * width_mm
+    return LENGTHS_MM[0] * (1 - slack) < length_mm < LENGTHS_MM[1] and width_mm < MAX_WIDTH_MM and slender
 
 
 def _contours(grid: HeightMap, raised: Image, bare: Image) -> list[Floats]:

@@ -1,0 +1,124 @@
+"""From points to a height map, without moving them wherever the scanner measured on a grid."""
+
+import cv2
+import numpy as np
+
+from gluepath.arrays import Floats
+from gluepath.errors import RefusedError
+from gluepath.scan.cloud import Scan
+from gluepath.scan.heightmap import HeightMap
+from gluepath.scan.lattice import find_lattice
+
+MIN_POINTS = 500
+MAX_PITCH_MM = 1.7
+MAX_CELLS = 150_000_000
+
+_SAMPLE = 4000
+_PATCH = 400
+_CHUNK = 1 << 16  # points handled at once, to stay in the processor's cache
+_STRAY_MM = 30  # beyond the bulk of the points by this much
+
+
+def to_height_map(scan: Scan) -> HeightMap:
+    """Raises `RefusedError` if the points are too few, too coarse or too widely spread to hold a sole."""
+    height_map = _as_organised(scan.points_mm) if scan.points_mm.ndim == 3 else None
+    height_map = height_map or _binned(scan.points_mm.reshape(-1, 3))
+    if (pitch_mm := height_map.pitch_mm.max()) > MAX_PITCH_MM:
+        raise RefusedError(
+            "too_coarse",
+            f"the points are {pitch_mm:.3g} mm apart, and a rim needs {MAX_PITCH_MM} mm or less: "
+            "slow the belt, raise the profile rate, or check the file's unit",
+        )
+    return _trimmed(height_map)
+
+
+def _as_organised(points_mm: Floats) -> HeightMap | None:
+    """The rows and columns as they are, if they are evenly spaced."""
+    rows, columns = points_mm.shape[:2]
+    # Scattered so that every row and every column is looked at.
+    turn = np.arange(4 * max(rows, columns, _SAMPLE // 4) if points_mm.size else 0)
+    row, column = turn % max(rows, 1), (turn * 0.6180339887 % 1 * columns).astype(int)
+    sample_mm = points_mm[row, column].astype(float)
+    seen = np.isfinite(sample_mm).all(axis=1)
+    if min(rows, columns) < 20 or seen.sum() < 100:
+        return None
+    cells = np.column_stack([column, row, np.ones(len(row))])[seen]
+    affine, _, rank, _ = np.linalg.lstsq(cells, sample_mm[seen, :2])
+    pitch_mm = np.hypot(affine[:2, 0], affine[:2, 1])
+    square = rank == 3 and abs(np.linalg.det(affine[:2])) > 0.99 * pitch_mm.prod()
+    if not square or np.abs(cells @ affine - sample_mm[seen, :2]).max() > 0.1 * pitch_mm.min():
+        return None
+    return HeightMap(np.array(points_mm[..., 2], np.float32), affine[2], affine[:2])
+
+
+def _binned(points_mm: Floats) -> HeightMap:
+    """Where several points share a cell the highest wins, as it would for a scanner above, and whatever their order."""
+    sample_mm = _sample_mm(points_mm)
+    lattice = find_lattice(_patch_mm(points_mm, sample_mm), sample_mm)
+    if not np.isfinite(lattice).all():
+        raise _too_few_points()
+    cells, margin = sample_mm @ lattice[:, :2].T + lattice[:, 2], _STRAY_MM * np.hypot(*lattice[:, :2].T)
+    low, high = np.rint(np.quantile(cells, [0.002, 0.998], axis=0) + np.outer([-1, 1], margin))
+    if np.prod(high - low + 1) > MAX_CELLS:
+        width, length = (high - low) * _STRAY_MM / margin
+        raise RefusedError(
+            "too_large", f"the points spread over {width:.4g} x {length:.4g} mm: scan one stretch of belt"
+        )
+    columns, rows = (high - low + 1).astype(int).tolist()
+    lattice[:, 2] -= low
+
+    # Strays and points without a return land in the outermost cells, which are then dropped.
+    z_mm = np.full(rows * columns, -np.inf, np.float32)
+    to_cells = np.insert(lattice + np.array([0, 0, 0.5]), 2, 0, axis=1)
+    for start in range(0, len(points_mm), _CHUNK):
+        chunk_mm = np.ascontiguousarray(points_mm[start : start + _CHUNK], np.float32)
+        with np.errstate(invalid="ignore"):
+            column, row = (
+                axis.astype(np.int32)
+                for axis in to_cells[:, :3].astype(np.float32) @ chunk_mm.T + to_cells[:, 3:].astype(np.float32)
+            )
+            index = row.clip(0, rows - 1).astype(np.intp) * columns + column.clip(0, columns - 1)
+            np.maximum.at(z_mm, index, np.ascontiguousarray(chunk_mm[:, 2]))
+    steps_mm = np.linalg.inv(lattice[:, :2]).T
+    return HeightMap(z_mm.reshape(rows, columns), -lattice[:, 2] @ steps_mm, steps_mm).view(slice(1, -1), slice(1, -1))
+
+
+def _too_few_points() -> RefusedError:
+    return RefusedError("empty_belt", "the scan has too few points to hold a sole: check the laser and the trigger")
+
+
+def _sample_mm(points_mm: Floats) -> Floats:
+    if len(points_mm) < MIN_POINTS:
+        raise _too_few_points()
+    sample_mm = points_mm[np.random.default_rng(0).integers(len(points_mm), size=_SAMPLE)]
+    if (seen := np.isfinite(sample_mm).all(axis=1)).mean() < 0.2:
+        return _sample_mm(points_mm[np.isfinite(points_mm).all(axis=1)])
+    return sample_mm[seen, :2].astype(float)
+
+
+def _patch_mm(points_mm: Floats, sample_mm: Floats) -> Floats:
+    """The points nearest to a place where the scan is dense."""
+    apart_mm = np.abs(sample_mm[:24, None] - sample_mm).max(axis=2)
+    tenth_mm = np.partition(apart_mm, 30, axis=1)[:, 30]
+    centre_mm = sample_mm[np.argsort(tenth_mm)[4]]
+    reach_mm = np.median(tenth_mm) * max(3 * np.sqrt(_PATCH / 30 * _SAMPLE / len(points_mm)), 0.3)
+    y_mm = points_mm[:, 1]
+    band_mm = points_mm[np.flatnonzero(np.abs(y_mm - np.float32(centre_mm[1])) < reach_mm)]
+    near_mm = band_mm[(np.abs(band_mm[:, 0] - centre_mm[0]) < reach_mm) & np.isfinite(band_mm[:, 2]), :2].astype(float)
+    near_mm = np.unique(near_mm @ [1, 1j])
+    if len(near_mm) < 64:
+        raise _too_few_points()
+    near_mm = near_mm[np.argsort(np.abs(near_mm - centre_mm @ [1, 1j]))[:_PATCH]]
+    return np.column_stack([near_mm.real, near_mm.imag])
+
+
+def _trimmed(height_map: HeightMap) -> HeightMap:
+    """Without the border in which nothing was seen, so that the map's edge is the scan's edge."""
+    seen = np.isfinite(height_map.z_mm)
+    left, top, width, height = cv2.boundingRect(seen.view(np.uint8))
+    if not width:
+        raise _too_few_points()
+    rows, columns = slice(top, top + height), slice(left, left + width)
+    height_map = height_map.view(rows, columns)
+    np.copyto(height_map.z_mm, np.nan, where=~seen[rows, columns])
+    return height_map

@@ -1,0 +1,145 @@
+"""Knowing when not to glue. Each check raises `RefusedError`; docs/refusals.md says where the limits come from."""
+
+import cv2
+import numpy as np
+
+from gluepath import loops
+from gluepath.arrays import Bools, Floats
+from gluepath.errors import RefusedError
+from gluepath.scan.heightmap import HeightMap
+from gluepath.sole.anatomy import Anatomy
+from gluepath.sole.find import LENGTHS_MM, MAX_WIDTH_MM, Part, is_sole_sized, size_mm
+from gluepath.sole.rim import Rim
+
+MAX_GAP_MM = 25.0
+MAX_UNSEEN_SHARE = 0.4
+MAX_DOUBT_MM = 1.2
+MAX_OVERHANG_MM = 45.0
+MIN_BONDING_ODDS = 0.0
+
+_SUPPORT_MM = 1.5
+_ACROSS_MM = np.arange(-2, 2.1, 0.25)
+
+
+def _place(point_mm: Floats) -> tuple[float, float]:
+    return float(point_mm[0]), float(point_mm[1])
+
+
+def cut_off(part: Part) -> RefusedError:
+    reason = "the sole runs off the edge of the scan: centre it on the belt, or start the scan earlier and end it later"
+    return RefusedError("cut_off", reason, _place(part.cut_mm[len(part.cut_mm) // 2]))
+
+
+def explained_by_cut(part: Part, refusal: RefusedError) -> RefusedError:
+    """Where the belt was cut away, a cut shows only as trouble along a straight stretch of the scan's edge."""
+    if len(part.cut_mm) < 2 or refusal.code == "tread_up":
+        return refusal
+    if refusal.at_mm is None:
+        return cut_off(part) if refusal.code == "not_a_sole" and len(part.cut_mm) > 40 else refusal
+    return cut_off(part) if np.hypot(*(part.cut_mm - refusal.at_mm).T).min() < 6 else refusal
+
+
+def touching(at_mm: Floats | None = None) -> RefusedError:
+    reason = "the sole touches or overlaps another sole or object: lay them at least 10 mm apart"
+    return RefusedError("touching", reason, None if at_mm is None else _place(at_mm))
+
+
+def check_part(part: Part) -> None:
+    """What can be told from the outline alone."""
+    # Without a belt the scan ends where the sole does, so touching its edge proves nothing yet.
+    if part.belt and len(part.cut_mm):
+        raise cut_off(part)
+    if is_sole_sized(part.outline_mm):
+        return
+    length_mm, width_mm = size_mm(part.outline_mm)
+    area_mm2 = loops.area_mm2(part.outline_mm)
+    hull_mm2 = cv2.contourArea(cv2.convexHull((part.outline_mm - part.outline_mm[0]).astype(np.float32)))
+    if area_mm2 > 6000 and area_mm2 < 0.93 * hull_mm2 and length_mm < 3 * LENGTHS_MM[1]:
+        raise touching()
+    raise RefusedError(
+        "not_a_sole",
+        f"the part measures {length_mm:.0f} x {width_mm:.0f} mm; a sole is {LENGTHS_MM[0]} to {LENGTHS_MM[1]} mm long, "
+        f"slender, and under {MAX_WIDTH_MM} mm wide: take it off the belt",
+    )
+
+
+def check_bonding_side(part: Part, odds: float) -> None:
+    """`odds` is the region network's log-odds that the part is a sole with its bonding side up."""
+    if odds > MIN_BONDING_ODDS:
+        return
+    heights_mm = part.levelled.thinned(3).z_mm
+    if np.ptp(np.nanpercentile(heights_mm, [10, 95])) > 45:
+        raise RefusedError(
+            "not_a_sole", "the part is tall and has no rim round a bed, like a shoe: take it off the belt"
+        )
+    hint = "" if part.belt else "; if the sensor reports distance, set scanner.z_down or give --z-down"
+    reason = (
+        "no rim rises round a bed: turn the sole bonding side up, or if it is flat use a recipe with line: outline"
+    )
+    raise RefusedError("tread_up", reason + hint)
+
+
+def check_alone(part: Part, lines_mm: list[Floats]) -> None:
+    """One bond line, with nothing but the sole's own side outside it."""
+    if not lines_mm:
+        raise RefusedError("not_a_sole", "no rim was found on the part: take it off the belt")
+    if len(lines_mm) > 1 and loops.area_mm2(lines_mm[1]) > 0.15 * loops.area_mm2(lines_mm[0]):
+        raise touching(lines_mm[1].mean(axis=0))
+    outline_mm, line_mm = part.outline_mm[::4] @ [1, 1j], lines_mm[0][::4] @ [1, 1j]
+    overhang_mm = np.abs(outline_mm[:, None] - line_mm).min(axis=1)
+    if overhang_mm.max() > MAX_OVERHANG_MM:
+        raise touching(part.outline_mm[::4][overhang_mm.argmax()])
+
+
+def check_shape(line_mm: Floats, anatomy: Anatomy) -> None:
+    """A sole's line has no kink, and is wider at one end than a tray's or a dish's."""
+    widths = anatomy.widths_mm / anatomy.widths_mm.max()
+    if not is_sole_sized(line_mm[:, :2], slack=0.1) or np.abs(widths - widths[::-1]).max() < 0.04:
+        raise RefusedError("not_a_sole", "the rim does not have the shape of a sole: take the part off the belt")
+    normals = loops.outward_normals(line_mm) @ [1, 1j]
+    turn_rad = np.angle(np.roll(normals, -4) / np.roll(normals, 4))
+    if turn_rad.min() < -0.6 or turn_rad.max() > 2.2:
+        worst = turn_rad.argmin() if turn_rad.min() < -0.6 else turn_rad.argmax()
+        reason = "the rim has a kink that no sole has: look for damage, or for another sole or an object against it"
+        raise RefusedError("irregular_rim", reason, _place(line_mm[worst]))
+
+
+def check_seen(levelled: HeightMap, line_mm: Floats) -> Floats:
+    """Returns the heights at `_ACROSS_MM` from each point of the line."""
+    z_mm = levelled.sample_lines(line_mm[:, :2], loops.outward_normals(line_mm), _ACROSS_MM)
+    unseen = np.isnan(z_mm).all(axis=1)
+    gap_mm, middle = _longest_run(unseen, line_mm)
+    remedy = "raise the exposure, and check for dirt on the scanner or lost profiles"
+    if gap_mm > MAX_GAP_MM:
+        reason = f"{gap_mm:.0f} mm of rim in one piece was not seen, and {MAX_GAP_MM:.0f} mm can be bridged: {remedy}"
+        raise RefusedError("rim_unseen", reason, middle)
+    if unseen.mean() > MAX_UNSEEN_SHARE:
+        raise RefusedError("rim_unseen", f"{unseen.mean():.0%} of the rim was not seen: {remedy}")
+    return z_mm
+
+
+def check_supported(levelled: HeightMap, line_mm: Floats) -> None:
+    """The measured surface passes through the line, but for gaps short enough to bridge."""
+    z_mm = check_seen(levelled, line_mm)
+    supported = (np.hypot(z_mm - line_mm[:, 2:], _ACROSS_MM / 2) < _SUPPORT_MM).any(axis=1)
+    gap_mm, middle = _longest_run(~supported, line_mm)
+    if gap_mm > MAX_GAP_MM:
+        reason = f"for {gap_mm:.0f} mm the measured heights do not follow the rim: look for damage or an object there"
+        raise RefusedError("line_unsupported", reason, middle)
+
+
+def check_certain(rim: Rim) -> None:
+    doubt_mm = np.maximum(loops.smooth(rim.doubt_mm, 1.5), np.abs(rim.moved_mm) / 2)
+    if doubt_mm.max() > MAX_DOUBT_MM:
+        reason = "the rim cannot be placed surely enough here: clean the sole or turn it round, and scan it again"
+        raise RefusedError("line_uncertain", reason, _place(rim.wall_mm[doubt_mm.argmax(), 0]))
+
+
+def _longest_run(flagged: Bools, line_mm: Floats) -> tuple[float, tuple[float, float]]:
+    """The length in plan and the middle of the longest unbroken stretch of flagged points round the loop."""
+    perimeter_mm, clear = float(loops.arc_mm(line_mm[:, :2])[-1]), np.flatnonzero(~flagged)
+    if not len(clear):
+        return perimeter_mm, _place(line_mm[0])
+    runs = np.diff(clear, append=clear[0] + len(flagged)) - 1
+    middle = (clear[runs.argmax()] + runs.max() // 2) % len(flagged)
+    return perimeter_mm * int(runs.max()) / len(flagged), _place(line_mm[middle])

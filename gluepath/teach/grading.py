@@ -1,0 +1,30 @@
+"""How far a planned sole is from the truth."""
+
+from dataclasses import dataclass
+
+import shapely
+from scipy.spatial import KDTree
+
+from gluepath import loops
+from gluepath.arrays import Floats
+from gluepath.result import SoleResult
+
+
+@dataclass(frozen=True)
+class Grade:
+    dice_percent: float  # of the regions inside the bond lines
+    hausdorff_mm: float  # between the bond lines, in plan
+    path_mm: float  # Hausdorff distance in 3D between the first pass, as straight moves, and the glue line
+
+
+def grade(found: SoleResult, bond_line_mm: Floats, glue_line_mm: Floats) -> Grade:
+    lines_mm = found.bond_line[:, :2], bond_line_mm[:, :2]
+    ours, true = (shapely.Polygon(line_mm).buffer(0) for line_mm in lines_mm)
+    dice_percent = 200 * ours.intersection(true).area / (ours.area + true.area)
+    return Grade(dice_percent, hausdorff_mm(*lines_mm), hausdorff_mm(found.passes[0].targets_mm, glue_line_mm))
+
+
+def hausdorff_mm(loop_mm: Floats, other_mm: Floats) -> float:
+    """The furthest that either closed loop strays from the other."""
+    ours, theirs = loops.resample(loop_mm, 0.1), loops.resample(other_mm, 0.1)
+    return float(max(KDTree(ours).query(theirs)[0].max(), KDTree(theirs).query(ours)[0].max()))
