@@ -15,9 +15,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.epilog = "The defaults are those of the shipped model. To resume, give the same command again."
     add = parser.add_argument
     add("-o", "--output", type=Path, required=True, metavar="MODEL", help="the model folder to write")
-    add("--scans", type=arguments.count, default=9000, help="how many scans to simulate (default: %(default)s)")
-    add("--region-steps", type=arguments.count, default=14000, metavar="N", help="(default: %(default)s)")
-    add("--rim-steps", type=arguments.count, default=28000, metavar="N", help="(default: %(default)s)")
+    add("--scans", type=arguments.count, default=7000, help="how many scans to simulate (default: %(default)s)")
+    add("--region-steps", type=arguments.count, default=12000, metavar="N", help="(default: %(default)s)")
+    add("--rim-steps", type=arguments.count, default=18000, metavar="N", help="(default: %(default)s)")
     add("--seed", type=arguments.seed, default=0)
     add("--without", type=arguments.feature, nargs="+", default=[], metavar="FEATURE", help="features to leave out")
     add("--only", choices=NETWORKS, help="train one network, so that two processes can share the work")

@@ -22,12 +22,18 @@ class Wall:
     fillet: float  # 1 meets the bed in a crease; more runs out smoothly
     dish_share: float  # of the height, taken by a wide shallow slope at the foot
     dish_width_mm: float
+    bead_mm: float  # the width over which a creased wall is rounded over into a crest
+    shelf: bool  # the dish is a flat step instead
 
     def rise(self, place: Place) -> Floats:
         """0 on the bed and 1 on the bond line."""
         inside_mm, shoulder = np.maximum(-place.outside_mm, 0), self.shoulder.take(place.nearest)
+        rounded_mm = np.minimum(inside_mm, self.bead_mm)
+        inside_mm = inside_mm - rounded_mm + rounded_mm**2 / (2 * self.bead_mm + 1e-9)
         steep = (1 - np.minimum(inside_mm / self.width_mm.take(place.nearest), 1) ** shoulder) ** self.fillet
         dish = (1 - np.minimum(inside_mm / self.dish_width_mm, 1) ** shoulder) ** 2.5
+        if self.shelf:
+            dish = (self.width_mm.take(place.nearest) + self.dish_width_mm / 4 - inside_mm).clip(0, 1)
         rise: Floats = steep + self.dish_share * (dish - steep)
         return rise
 
@@ -126,7 +132,13 @@ def _random_wall(chance: Chance, outline: Outline, foot_mm: Floats, height_mm: F
     widest_mm = 0.095 * outline.length_mm
     width_mm = widest_mm * np.tanh(np.maximum(width_mm, 0.1 + 2.5 * (shoulder - 1)) / widest_mm)
     dish_share = chance.between(0, 0.45) * chance.maybe(0.4 if usual_mm > 3 else 0.1)
-    return Wall(foot_mm + height_mm, width_mm, shoulder, fillet, dish_share, chance.between(0.6, 1.1) * widest_mm)
+    shelf = chance.has("shelf") and usual_mm > 5
+    dish_share = chance.between(0.15, 0.5) if shelf else dish_share
+    beaded = chance.has("beaded-rim") and not chance.has("rounded-rim") and usual_mm > 2.5
+    if beaded:
+        width_mm = np.maximum(width_mm, np.minimum(fillet * height_mm / chance.scale(1.5, 6), widest_mm))
+    dish_width_mm, bead_mm = chance.between(0.6, 1.1) * widest_mm, beaded * chance.scale(1.2, 5)
+    return Wall(foot_mm + height_mm, width_mm, shoulder, fillet, dish_share, dish_width_mm, bead_mm, shelf)
 
 
 def _random_rim(chance: Chance, outline: Outline, bed: Bed, wall: Wall, height_mm: Floats) -> Rim:
@@ -159,6 +171,13 @@ def _random_rim(chance: Chance, outline: Outline, bed: Bed, wall: Wall, height_m
         side_width_mm += roundness * (np.sqrt(2 * radius_mm * round_drop_mm) - side_width_mm)
         drop_mm += roundness * (round_drop_mm - drop_mm)
         power += roundness * (chance.between(1.8, 2.3) - power)
+
+    if wall.bead_mm:
+        # A low dome, cut short by an upright side.
+        roundness, power = roundness + 1, np.full(len(flat_mm), chance.between(1.4, 2.6))
+        side_width_mm = chance.scale(1.8, 7) * outline.field(chance, 1, 1, 1, 1, wobble=0.3)
+        drop_mm = side_width_mm * chance.scale(0.2, 1.2) * outline.field(chance, 1, 1, 1, 1, wobble=0.6)
+        drop_mm = np.minimum(drop_mm, 0.9 * wall.top_mm)
 
     beyond_mm = outline.points_mm + loops.outward_normals(outline.points_mm)
     slope = (bed.height_mm(*beyond_mm.T) - bed.height_mm(*outline.points_mm.T)) * chance.maybe(0.8)

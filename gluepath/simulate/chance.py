@@ -8,7 +8,9 @@ from gluepath.arrays import Floats
 
 # Each optional part and scanner effect, with the share of scans that have it.
 FEATURES = {
-    "rounded-rim": 0.3,
+    "rounded-rim": 0.22,
+    "beaded-rim": 0.2,
+    "shelf": 0.07,
     "bare-edge": 0.17,
     "wedge": 0.16,
     "tabs": 0.25,
@@ -30,12 +32,13 @@ FEATURES = {
     "rim-gaps": 0.25,
     "spikes": 0.8,
     "false-ridges": 0.3,
-    "ghosts": 0.3,
+    "ghosts": 0.33,
     "ragged-walls": 0.3,
     "vibration": 0.5,
     "height-steps": 0.6,
     "blur": 0.4,
     "uneven-spacing": 0.15,
+    "thinned": 0.06,
     "no-belt": 0.3,
 }
 

@@ -61,7 +61,7 @@ def _inserts(chance: Chance, body: Body, place: Place, z_mm: Floats) -> Floats:
         y = (place.y_mm / length_mm - chance.between(0.1, 0.8)) / chance.between(0.04, 0.3)
         shape = x**2 + y**2 < 1 if chance.maybe(0.6) else np.maximum(np.abs(x), np.abs(y)) < 1
         patch = shape & _on_bed(chance, body, place)
-        z_mm = np.where(patch, np.maximum(z_mm + chance.sign() * chance.scale(0.5, 5), 0), z_mm)
+        z_mm = np.where(patch, np.maximum(z_mm + chance.sign() * chance.scale(0.5, 7), 0), z_mm)
     return z_mm
 
 

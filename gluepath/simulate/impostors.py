@@ -30,6 +30,12 @@ def _tread(chance: Chance, body: Body, place: Place, inside_mm: Floats) -> Float
     if chance.maybe(0.25):
         hollow = (place.x_mm / chance.between(8, 20)) ** 2 + ((along - chance.between(0.15, 0.4)) / 0.1) ** 2
         z_mm -= chance.scale(2, 12) * (1 - hollow).clip(0) ** chance.between(0.1, 1)
+    if chance.maybe(0.3):
+        z_mm += chance.scale(0.3, 3) * np.sin(
+            (place.y_mm + chance.between(-0.5, 0.5) * place.x_mm) / chance.scale(1, 8)
+        )
+    if chance.maybe(0.3):
+        z_mm -= chance.between(0, 1.5) * (1 - _rounded_off(inside_mm, 45))
     width_mm = chance.scale(1, 25)
     z_mm -= min(width_mm * chance.between(0, 1), 12) * _rounded_off(inside_mm, width_mm)
     if chance.maybe(0.12):
@@ -45,7 +51,7 @@ def _tread(chance: Chance, body: Body, place: Place, inside_mm: Floats) -> Float
         border_mm = chance.between(3, 16)
         notched = chance.maybe(0.5) & (place.nearest * STEP_MM % period_mm < gap_mm)
         cut = np.where(inside_mm < border_mm, notched, cut | (inside_mm < border_mm + chance.between(0, 4)))
-    return z_mm - cut * chance.scale(0.6, 6)
+    return z_mm - cut * chance.scale(0.3, 6)
 
 
 def _shoe(chance: Chance, body: Body, place: Place, inside_mm: Floats) -> Floats:

@@ -44,11 +44,11 @@ def _ghosts(chance: Chance, body: Body, place: Place, z_mm: Floats, pitch_mm: Fl
     """A wall's mirror image, which climbs inward from the wall and may top the rim; and scraps beside the sole."""
     noise = chance.blotches(z_mm.shape, pitch_mm, chance.scale(0.7, 2.5))
     for _ in range(chance.count(1, 3)):
-        strength = _stretch(chance, body, place, chance.between(8, 45))
-        start_mm = chance.between(2.5, 10)
+        strength = _stretch(chance, body, place, chance.between(8, 50), chance.scale(2, 6))
+        start_mm = chance.between(2, 8) if chance.maybe(0.7) else chance.between(8, 14)
         depth_mm = -place.outside_mm - start_mm + chance.between(0, 0.5) * noise
-        ghost = (depth_mm > 0) & (depth_mm < chance.between(2, 13) * strength)
-        rise_mm = chance.between(0, 3.5) * depth_mm + chance.maybe(0.4) * chance.between(0, 12)
+        ghost = (depth_mm > 0) & (depth_mm < chance.between(2, 15) * strength)
+        rise_mm = chance.between(0, 4.5) * depth_mm + chance.maybe(0.4) * chance.between(0, 12) * strength
         z_mm = np.where(ghost, z_mm + rise_mm + chance.between(0.2, 2.5) * noise, z_mm)
     for _ in range(chance.count(0, 4)):
         beyond_mm = place.outside_mm - body.edge_mm.take(place.nearest) - chance.between(0, 6) + noise / 2
@@ -70,6 +70,10 @@ def _ragged_walls(chance: Chance, body: Body, place: Place, z_mm: Floats, pitch_
         band = np.abs(place.outside_mm - middle_mm) < half_width_mm
         height_mm = chance.scale(0.4, 4) * np.minimum(0.3 + np.abs(place.outside_mm) / 4, 1)
         z_mm = z_mm + (band & (z_mm > 0)) * height_mm * noise * _stretch(chance, body, place, chance.scale(4, 50))
+    for _ in range(chance.count(0, 2)):
+        # Glints on the rim itself.
+        glint = (np.abs(place.outside_mm - chance.between(-2, 2)) < chance.between(0.5, 2)) & (z_mm > 0)
+        z_mm = z_mm + glint * chance.scale(1, 5) * np.abs(noise) * _stretch(chance, body, place, chance.scale(2, 12))
     if chance.maybe(0.6):
         # The laser's speckle moves the whole cross-section a little, differently in each profile.
         shift_mm = chance.scale(0.03, 0.25) * chance.wobble(len(body.edge_mm), chance.scale(0.5, 3) / STEP_MM)

@@ -23,6 +23,10 @@ def measure(chance: Chance, z_mm: Floats, pitch_mm: Floats) -> Floats:
         unseen |= patches & (z_mm > 1)
     unseen |= chance.rng.random(z_mm.shape, np.float32) < chance.scale(0.0003, 0.06)
 
+    if chance.has("thinned"):
+        every_other = (np.arange(z_mm.shape[1]) + chance.rng.integers(2, size=(len(z_mm), 1))) % 2 == 0
+        unseen |= every_other if chance.maybe(0.6) else chance.rng.random(z_mm.shape) < chance.between(0.2, 0.5)
+
     noise = chance.rng.standard_normal(z_mm.shape, np.float32) + chance.between(0, 1) * chance.blotches(
         z_mm.shape, pitch_mm, chance.scale(0.8, 4)
     )

@@ -73,9 +73,7 @@ def check_bonding_side(part: Part, odds: float) -> None:
             "not_a_sole", "the part is tall and has no rim round a bed, like a shoe: take it off the belt"
         )
     hint = "" if part.belt else "; if the sensor reports distance, set scanner.z_down or give --z-down"
-    reason = (
-        "no rim rises round a bed: turn the sole bonding side up, or if it is flat use a recipe with line: outline"
-    )
+    reason = "no rim rises round a bed: turn the sole bonding side up, or if it is flat use a recipe with line: outline"
     raise RefusedError("tread_up", reason + hint)
 
 

@@ -49,7 +49,8 @@ class RimLesson:
 
 def _cost(error_mm: Tensor) -> Tensor:
     """A path is as good as its worst point, so errors of a millimetre count for more than their size."""
-    return (error_mm + nn.functional.smooth_l1_loss(error_mm, torch.zeros_like(error_mm), reduction="none")).mean()
+    # Far misses are refused anyway, and must not drown the rest.
+    return (4 * torch.log1p((error_mm + 0.6 * error_mm**2) / 4)).mean()
 
 
 def _stretch(example: Example, rng: np.random.Generator) -> tuple[Floats, Floats, Floats, Floats]:
@@ -61,13 +62,18 @@ def _stretch(example: Example, rng: np.random.Generator) -> tuple[Floats, Floats
     bond_mm = wall_mm[:, 0, :2]
     noise = loops.smooth(rng.standard_normal(len(bond_mm)), np.exp(rng.uniform(np.log(5), np.log(30))))
     size_mm = np.exp(rng.uniform(np.log(0.08), np.log(1.6)))
-    astray_mm = 4.5 * np.tanh(size_mm * (noise / noise.std() + rng.normal(0, 0.7)) / 4.5)
+    astray_mm = size_mm * (noise / noise.std() + rng.normal(0, 0.7))
+    # Heel and toe are the hardest stretches, and the shortest.
+    middle = (rng.choice([0, 0.5, rng.random()], p=[0.17, 0.2, 0.63]) + rng.normal(0, 0.04)) % 1
+    if rng.random() < 0.1:
+        # Now and then the first line has followed something else for a while.
+        away = (np.linspace(0, 1, len(bond_mm)) - middle + 0.5) % 1 - 0.5
+        astray_mm += rng.normal(-1, 4) * np.exp(-((away / rng.uniform(0.02, 0.07)) ** 2))
+    astray_mm = 8 * np.tanh(astray_mm / 8)
     line_mm = loops.smooth(bond_mm + loops.outward_normals(bond_mm) * astray_mm[:, None], rng.uniform(0.5, 2.5))
     arc = loops.arc_mm(line_mm)
     places = loops.even_places(arc, STATION_MM) + rng.uniform(0, STATION_MM)
     line_mm = loops.interpolate(line_mm, arc, places)
-    # Heel and toe are the hardest stretches, and the shortest.
-    middle = rng.choice([0, 0.5, rng.random()], p=[0.15, 0.2, 0.65]) + rng.normal(0, 0.04)
     stations = (int(middle * len(line_mm)) + np.arange(STATIONS) - STATIONS // 2) % len(line_mm)
     strip = cut_strip(levelled, line_mm, stations)
 
