@@ -1,15 +1,19 @@
 """What planning returns, and its JSON form."""
 
-from dataclasses import dataclass, field
-from typing import Any, Literal
+from dataclasses import dataclass, field, replace
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
 from gluepath.arrays import Floats
 from gluepath.errors import RefusedError
+from gluepath.path import envelope, rotations
 from gluepath.scan.heightmap import HeightMap
 from gluepath.sole.shape import Side, Sole
 from gluepath.trace import SoleTrace
+
+if TYPE_CHECKING:
+    from gluepath.robot.program import Program
 
 FORMAT = 1
 
@@ -37,26 +41,47 @@ class Pass:
     tips_mm: Floats  # (N, 3)
     angles_deg: Floats  # (N, 3): a, b, c
     targets_mm: Floats  # (N, 3)
+    band_mm: float = 8.0  # the width that the spray covers
 
     @property
     def waypoints(self) -> list[Waypoint]:
         rows = _rounded(np.hstack([self.tips_mm, self.angles_deg, self.targets_mm]))
         return [Waypoint(x, y, z, a, b, c, (tx, ty, tz)) for x, y, z, a, b, c, tx, ty, tz in rows]
 
+    def moved(self, move: Floats) -> "Pass":
+        """The same pass after a (4, 4) rigid move."""
+        return replace(
+            self,
+            tips_mm=rotations.moved(self.tips_mm, move),
+            angles_deg=rotations.to_running_angles(move[:3, :3] @ rotations.from_angles(self.angles_deg)),
+            targets_mm=rotations.moved(self.targets_mm, move),
+        )
+
     def to_json(self) -> dict[str, Any]:
-        waypoints = [vars(waypoint) for waypoint in self.waypoints]
-        return {"name": self.name, "closed": self.closed, "speed_mm_s": self.speed_mm_s, "waypoints": waypoints}
+        return {
+            "name": self.name,
+            "closed": self.closed,
+            "speed_mm_s": self.speed_mm_s,
+            "band_mm": self.band_mm,
+            "waypoints": [vars(waypoint) for waypoint in self.waypoints],
+        }
 
 
 @dataclass(frozen=True)
 class SoleResult:
-    """A sole with its passes, or a refusal with none."""
+    """A sole with its passes, or a refusal with none.
+
+    `sole`, `trace` and a refusal's place stay in the scan's frame. `passes` and `bond_line` are in the result's frame.
+    """
 
     sole: Sole | None = None
     passes: tuple[Pass, ...] = ()
     refusal: RefusedError | None = None
     encoder_count: int | None = None
     trace: SoleTrace = field(default_factory=SoleTrace, repr=False)
+    # In the robot's frame only: (4, 4) calibration and hand-over together, and the program that passed the checks.
+    scan_to_robot: Floats | None = None
+    program: "Program | None" = field(default=None, repr=False)
 
     @property
     def status(self) -> Literal["ok", "refused"]:
@@ -81,7 +106,8 @@ class SoleResult:
     @property
     def bond_line(self) -> Floats:
         """(N, 3) in mm; empty for a refused sole."""
-        return self.sole.bond_line_mm if self.sole else np.empty((0, 3))
+        line_mm = self.sole.bond_line_mm if self.sole else np.empty((0, 3))
+        return line_mm if self.scan_to_robot is None else rotations.moved(line_mm, self.scan_to_robot)
 
     def to_json(self) -> dict[str, Any]:
         entry: dict[str, Any] = {"status": self.status}
@@ -97,7 +123,14 @@ class SoleResult:
             }
         if self.encoder_count is not None:
             entry["encoder_count"] = self.encoder_count
-        return entry | {"passes": [stroke.to_json() for stroke in self.passes]}
+        entry["passes"] = [stroke.to_json() for stroke in self.passes]
+        if self.program:
+            entry["program"] = self.program.report()
+        if self.scan_to_robot is not None:
+            entry["scan_to_robot"] = self.scan_to_robot.tolist()
+        if self.sole:
+            entry["surface"] = envelope.to_json(envelope.envelope(self.sole))
+        return entry
 
 
 @dataclass(frozen=True)
@@ -112,6 +145,8 @@ class Result:
     frame: str = "scanner"
     notes: tuple[str, ...] = ()
     height_map: HeightMap | None = field(default=None, repr=False)  # the whole scan, for pictures
+    calibration: str | None = None  # its name, in the robot's frame
+    scanner: dict[str, Any] | None = None  # the settings that gave the scan its axes, if a cell file was used
 
     @property
     def ok(self) -> bool:
@@ -122,6 +157,8 @@ class Result:
             "format": FORMAT,
             "source": self.source,
             "frame": self.frame,
+            **({"calibration": self.calibration} if self.calibration else {}),
+            **({"scanner": self.scanner} if self.scanner else {}),
             "model": self.model,
             "recipe": self.recipe,
             **({"notes": list(self.notes)} if self.notes else {}),

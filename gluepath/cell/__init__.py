@@ -1,0 +1,1 @@
+"""The cell file: how scanner, belt and robot stand to each other."""

@@ -1,0 +1,69 @@
+"""From a result in the scan's frame to one in the robot's, with a checked program for each sole."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from gluepath.arrays import Floats
+from gluepath.cell.calibration import check_axes, scanner_axes
+from gluepath.cell.config import Cell
+from gluepath.errors import RefusedError, UsageError
+from gluepath.result import Result, SoleResult
+from gluepath.robot.checks import checked_program
+from gluepath.robot.program import Tracking
+from gluepath.scan.settings import ScannerSettings
+
+
+def in_robot_frame(result: Result, cell: Cell, stop_count: int | None = None) -> Result:
+    """A sole that fails a check comes back refused.
+
+    The result stays in the scan's frame if the cell is not calibrated, or if its hand-over is counted and the belt has
+    not stopped yet.
+    """
+    if result.frame != "scanner":
+        raise UsageError("the result is in the robot's frame already")
+    result = replace(result, scanner=scanner_axes(cell.scanner))
+    if not (cell.calibration and cell.handover) or (cell.handover.counted and stop_count is None):
+        return result
+    soles = tuple(_place(sole, cell, stop_count) for sole in result.soles)
+    return replace(result, soles=soles, frame="robot", calibration=cell.calibration.name)
+
+
+def in_scan_frame(saved: Result, cell: Cell | None) -> Result:
+    """Undo what `in_robot_frame` did. Raises UsageError if the result does not belong to this cell."""
+    now = cell.calibration.name if cell and cell.calibration else None
+    if saved.calibration not in (None, now):
+        has = f"the cell file's is {now}" if now else "no cell file (-c) with that calibration was given"
+        raise UsageError(f"the result was made under the calibration {saved.calibration}, but {has}; plan it again")
+    if cell:
+        axes = saved.scanner or scanner_axes(ScannerSettings())
+        check_axes(axes, cell.scanner, "the result", "plan it again with this cell file")
+    soles = []
+    for sole in saved.soles:
+        back = np.eye(4) if sole.scan_to_robot is None else np.linalg.inv(sole.scan_to_robot)
+        soles.append(replace(sole, passes=tuple(stroke.moved(back) for stroke in sole.passes), scan_to_robot=None))
+    return replace(saved, soles=tuple(soles), frame="scanner", calibration=None)
+
+
+def _place(found: SoleResult, cell: Cell, stop_count: int | None) -> SoleResult:
+    assert cell.calibration and cell.handover and cell.work_box
+    if found.refusal or not found.sole:
+        return found
+    handover, count = cell.handover, found.encoder_count
+    tracking = None
+    if handover.kind == "tracked":
+        if count is None:
+            raise UsageError(
+                "a tracked hand-over needs the encoder count at y = 0, which this scan does not hold; "
+                "use a live scanner or a recording, or give gluepath export --encoder-count"
+            )
+        tracking = Tracking(handover.wrapped(count), handover.start_routine, handover.stop_routine)
+    carried: Floats = np.eye(4)
+    carried[1, 3] = handover.travel_mm(cell.scanner, count, stop_count)
+    move = cell.calibration.scan_to_robot @ carried
+    try:
+        program = checked_program(found.sole, found.passes, move, cell.robot, cell.nozzle, cell.work_box, cell.arm)
+    except RefusedError as refusal:
+        return replace(found, sole=None, passes=(), refusal=refusal)
+    passes = tuple(stroke.moved(move) for stroke in found.passes)
+    return replace(found, passes=passes, scan_to_robot=move, program=replace(program, tracking=tracking))

@@ -1,0 +1,45 @@
+"""From a sole and a recipe to passes of nozzle poses."""
+
+import numpy as np
+
+from gluepath.errors import RefusedError
+from gluepath.path import aiming, rotations
+from gluepath.path.crossings import crossings
+from gluepath.path.glue_line import Sections, Stroke, glue_loops
+from gluepath.path.placing import distances_mm, place, read_at
+from gluepath.path.recipe import PassRecipe, Recipe
+from gluepath.result import Pass
+from gluepath.sole.shape import Sole
+
+
+def plan_passes(sole: Sole, recipe: Recipe) -> tuple[Pass, ...]:
+    """In the recipe's order. A pass that falls into several strokes gives one `Pass` each, numbered."""
+    passes = []
+    for wanted in recipe.passes:
+        name = wanted.name or wanted.kind
+        strokes = _strokes(sole, wanted)
+        if not strokes:
+            raise RefusedError("no_room", f"the sole is too narrow for the pass '{name}'; use a smaller inset_mm")
+        for number, stroke in enumerate(strokes, 1):
+            passes.append(_pose(stroke, wanted, name if len(strokes) == 1 else f"{name}-{number}"))
+    return tuple(passes)
+
+
+def _strokes(sole: Sole, wanted: PassRecipe) -> list[Stroke]:
+    rings = glue_loops(Sections.of_wall(sole), np.full(len(sole.wall_mm), wanted.inset_mm))
+    if wanted.start_percent:
+        rings = [ring.started_at(wanted.start_percent / 100) for ring in rings]
+    return [ring.reversed() for ring in rings] if wanted.direction == "cw" else rings
+
+
+def _pose(stroke: Stroke, wanted: PassRecipe, name: str) -> Pass:
+    along = distances_mm(stroke.points_mm)
+    at = place(stroke.points_mm, stroke.closed, wanted.points, wanted.tolerance_mm)[: -1 if stroke.closed else None]
+    targets = read_at(stroke.points_mm, along, at)
+    if stroke.closed and len(crossings(targets)):
+        raise RefusedError("too_few_points", f"the pass '{name}' would cross itself; give it more points")
+    leans = aiming.leans_deg(read_at(stroke.normals, along, at), wanted.max_tilt_deg)
+    turns = aiming.nozzle_turns(aiming.limit_turns(leans, stroke.closed, wanted.max_turn_deg))
+    tips = targets - wanted.standoff_mm * turns[:, :, 2]
+    angles = rotations.to_running_angles(turns)
+    return Pass(name, stroke.closed, wanted.speed_mm_s, tips, angles, targets, wanted.band_mm)

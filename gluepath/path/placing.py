@@ -1,0 +1,91 @@
+"""Where to put waypoints on a curve so that the straight moves between them stray from it least."""
+
+from functools import cache
+
+import numpy as np
+
+from gluepath.arrays import Floats
+from gluepath.path.recipe import MAX_POINTS
+
+_STEP_MM = 0.7
+_HALF_WINDOW = 5  # steps
+_STRAIGHT_PER_MM = 2e-4  # added to every curvature, so that a straight stretch gets some points too
+_ROUNDS = 6
+
+
+def distances_mm(curve: Floats) -> Floats:
+    """(N,) distance along an open curve."""
+    return np.concatenate([[0.0], np.cumsum(np.linalg.norm(np.diff(curve, axis=0), axis=1))])
+
+
+def read_at(values: Floats, along: Floats, at: Floats) -> Floats:
+    """Per-point `values` (N, K) of an open curve, read at the distances `at`."""
+    return np.stack([np.interp(at, along, column) for column in values.T], axis=1)
+
+
+def place(curve: Floats, closed: bool, count: int | None, tolerance_mm: float | None) -> Floats:
+    """Distances along the (N, 3) curve, both ends included, of `count` points or of enough for `tolerance_mm`.
+
+    A closed curve ends on its first point, which is counted once. A chord of length s strays by about curvature * s^2
+    / 8, so points are first spread as the square root of the curvature, and then shifted until the chords stray alike.
+    """
+    along = distances_mm(curve)
+    at = np.linspace(0, along[-1], max(int(along[-1] / _STEP_MM), 2 * _HALF_WINDOW) + 1)
+    even = read_at(curve, along, at)
+    density = np.sqrt(_curvature_per_mm(even, at[1], closed) + _STRAIGHT_PER_MM)
+    effort = np.concatenate([[0.0], np.cumsum(density[1:] + density[:-1]) * at[1] / 2])
+    if count is not None:
+        return _balance(even, at, effort, count - (not closed))[0]
+    assert tolerance_mm is not None
+    chords = max(int(effort[-1] / np.sqrt(8 * tolerance_mm)), 8 if closed else 1)
+    places, _ = _balance(even, at, effort, min(chords, MAX_POINTS))
+    # Against the curve as given: even steps cut its corners.
+    while (errors := _chord_errors_mm(curve, along, places)).max() > tolerance_mm:
+        places = np.sort(np.concatenate([places, ((places[1:] + places[:-1]) / 2)[errors > tolerance_mm]]))
+    return places
+
+
+def _balance(even: Floats, at: Floats, effort: Floats, chords: int) -> tuple[Floats, float]:
+    marks = np.linspace(0, effort[-1], chords + 1)
+    tried = []
+    for _ in range(_ROUNDS):
+        places = np.interp(marks, effort, at)
+        errors = _chord_errors_mm(even, at, places)
+        tried.append((places, float(errors.max())))
+        # The power is below the ideal 1/2, which overshoots where a chord takes in a corner.
+        shares = np.concatenate([[0.0], np.cumsum((errors + 0.02 * errors.max() + 1e-9) ** 0.4)])
+        marks = np.interp(np.linspace(0, shares[-1], chords + 1), shares, marks)
+    return min(tried, key=lambda attempt: attempt[1])
+
+
+def _chord_errors_mm(curve: Floats, along: Floats, places: Floats) -> Floats:
+    """For each chord, how far the curve's points stray from it."""
+    ends = read_at(curve, along, places)
+    spans = np.diff(ends, axis=0)
+    chord = np.minimum(np.searchsorted(places, along, side="right") - 1, len(spans) - 1)
+    offset, span = curve - ends.take(chord, axis=0), spans.take(chord, axis=0)
+    share = np.einsum("ij,ij->i", offset, span) / (np.einsum("ij,ij->i", span, span) + 1e-18)
+    offset -= share.clip(0, 1)[:, None] * span
+    errors = np.zeros(len(spans))
+    np.maximum.at(errors, chord, np.einsum("ij,ij->i", offset, offset))
+    return np.sqrt(errors)
+
+
+def _curvature_per_mm(even: Floats, step_mm: float, closed: bool) -> Floats:
+    """The size of the second derivative, Savitzky-Golay smoothed, of a curve with even steps."""
+    if closed:
+        before, after = even[-_HALF_WINDOW - 1 : -1], even[1 : _HALF_WINDOW + 1]
+    else:
+        before, after = 2 * even[0] - even[_HALF_WINDOW:0:-1], 2 * even[-1] - even[-2 : -_HALF_WINDOW - 2 : -1]
+    bends = [np.convolve(axis, _second_derivative(), "valid") for axis in np.vstack([before, even, after]).T]
+    curvature: Floats = np.linalg.norm(bends, axis=0) / step_mm**2
+    return curvature
+
+
+@cache
+def _second_derivative() -> Floats:
+    """The Savitzky-Golay weights for a parabola."""
+    squares = np.arange(-_HALF_WINDOW, _HALF_WINDOW + 1.0) ** 2
+    centred = squares - squares.mean()
+    weights: Floats = 2 * centred / (centred @ centred)
+    return weights

@@ -1,0 +1,1 @@
+"""From passes to checked robot programs."""
