@@ -89,7 +89,10 @@ class Outputs:
                 )
             from gluepath.robot.brands import check_writable
 
-            check_writable(PROGRAMS[name.suffix], name.for_sole(1), cell.robot, cell.handover)
+            handover = cell.handover
+            tracked = handover and handover.kind == "tracked"
+            routines = (handover.start_routine, handover.stop_routine) if handover and tracked else None
+            check_writable(PROGRAMS[name.suffix], name.for_sole(1), cell.robot, routines)
         counted = cell and cell.calibration and cell.handover and cell.handover.counted
         if counted and name.suffix in WAYPOINTS and self._stop_count is None:
             raise UsageError(

@@ -2,6 +2,7 @@
 
 import os
 from dataclasses import dataclass, field, replace
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Literal
 
@@ -58,6 +59,8 @@ class Cell(_Sections):
             raise UsageError("a calibrated cell must say how the sole is handed over: add handover.kind")
         if self.calibration and not self.work_box:
             raise UsageError("a calibrated cell must say where the nozzle may go: add work_box")
+        if self.calibration and self.arm and not find_spec("py_opw_kinematics"):
+            raise UsageError("checking the arm needs an extra: pip install 'gluepath[arm]'")
 
 
 def load_cell(path: Path, *, with_calibration: bool = True) -> Cell:

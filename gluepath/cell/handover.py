@@ -41,9 +41,12 @@ class Handover(Checked):
                 "a live or recorded scan starts afresh at each sole, so handover kind fixed cannot place it; "
                 "use indexed or tracked"
             )
-        if not self.counted:
-            return self.distance_mm or 0.0
+        return self.counted_mm(scanner, encoder_count, stop_count) if self.counted else self.distance_mm or 0.0
+
+    def counted_mm(self, scanner: ScannerSettings, encoder_count: int | None, stop_count: int | None) -> float:
         if encoder_count is None or stop_count is None or scanner.mm_per_tick is None:
-            raise UsageError("a counted hand-over needs the scan's encoder count (--encoder-count) and --stop-count")
+            raise UsageError(
+                "to know how far the belt moved, give --stop-count, the scan's --encoder-count and scanner.mm_per_tick"
+            )
         # Whichever way y runs, what is scanned later lies upstream.
         return -scanner.travel_sign * self.wrapped(stop_count - encoder_count) * scanner.mm_per_tick

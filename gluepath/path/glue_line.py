@@ -6,6 +6,7 @@ import numpy as np
 
 from gluepath import loops
 from gluepath.arrays import Floats
+from gluepath.path.bed import Bed
 from gluepath.path.crossings import simple_loops
 from gluepath.path.placing import distances_mm, read_at
 from gluepath.sole.shape import WALL_INSETS_MM, Sole
@@ -13,6 +14,8 @@ from gluepath.sole.shape import WALL_INSETS_MM, Sole
 _SLOPE_SPAN_MM = 1.5  # the wall's slope is taken this far above and below the glue line
 _TANGENT_SIGMA_MM = 2.0
 _SMALLEST_LOOP_MM2 = 30.0
+_GENTLEST_WALL = 0.35  # rise over run
+_LEAST_INSET_MM = 2.0
 
 
 @dataclass(frozen=True)
@@ -36,24 +39,55 @@ class Stroke:
 
 @dataclass(frozen=True)
 class Sections:
-    """The surface inward from each bond point: (N, K, 3) points at K rising straight-line distances from it."""
+    """The surface inward from each bond point, square to the bond line."""
 
-    points_mm: Floats
-    insets_mm: Floats
+    points_mm: Floats  # (N, K, 3)
+    insets_mm: Floats  # (N, K) the straight-line distance from the bond point, which never falls
 
     @classmethod
     def of_wall(cls, sole: Sole) -> "Sections":
-        return cls(sole.wall_mm.astype(float, copy=False), np.array(WALL_INSETS_MM))
+        return cls(sole.wall_mm.astype(float, copy=False), np.broadcast_to(WALL_INSETS_MM, sole.wall_mm.shape[:2]))
+
+    def extended(self, bed: Bed, reach_mm: float) -> "Sections":
+        """Carried on across the bed, to `reach_mm` beyond the measured wall."""
+        bond, wall_end = self.points_mm[:, :1], self.points_mm[:, -1:, :2]
+        inward = -loops.outward_normals(loops.smooth(bond[:, 0], 2 * _TANGENT_SIGMA_MM / _step_mm(bond[:, 0])))
+        # The bed's grid blurs an upright wall, so its first millimetres are stepped over.
+        further = bed.points_mm(wall_end + inward[:, None] * np.arange(3.0, reach_mm + 4)[:, None])
+        further[..., 2] = np.where(np.isnan(further[..., 2]), bond[..., 2], further[..., 2])
+        further[..., 2] = loops.smooth(further[..., 2], _TANGENT_SIGMA_MM / _step_mm(bond[:, 0]))
+        insets_mm = np.hstack([self.insets_mm, np.linalg.norm(further - bond, axis=2)])
+        return Sections(np.hstack([self.points_mm, further]), np.maximum.accumulate(insets_mm, axis=1))
 
     def at(self, inset_mm: Floats) -> Floats:
         """(N, 3) the point of each section at its own inset, (N,)."""
-        count, depth = self.points_mm.shape[:2]
-        place = np.interp(inset_mm, self.insets_mm, np.arange(depth))
-        before = np.minimum(place.astype(np.intp), depth - 2)
-        share, rows = (place - before)[:, None], before + depth * np.arange(count)
-        flat = self.points_mm.reshape(-1, 3)
-        points: Floats = flat.take(rows, axis=0) * (1 - share) + flat.take(rows + 1, axis=0) * share
-        return points
+        return _where_reached(self.points_mm, self.insets_mm, inset_mm)
+
+    def insets_at_depth(self, depth_mm: float) -> Floats:
+        """(N,) where the wall is `depth_mm` below the bond line, or its foot where it is not that high."""
+        offsets = self.points_mm - self.points_mm[:, :1]
+        depths_mm = np.maximum.accumulate(-offsets[..., 2], axis=1)
+        # A straight edge laid at the gentlest slope that counts as wall touches the section at the foot.
+        foot = np.argmax(depths_mm - _GENTLEST_WALL * np.hypot(offsets[..., 0], offsets[..., 1]), axis=1)
+        wanted_mm = np.minimum(depth_mm, depths_mm[np.arange(len(foot)), foot])
+        insets_mm = _where_reached(self.insets_mm[..., None], depths_mm, wanted_mm)[:, 0]
+        # With no wall at all, the glue must still stay off the edge.
+        insets_mm = np.maximum(insets_mm, min(depth_mm, _LEAST_INSET_MM))
+        return loops.smooth(insets_mm, 2 * _TANGENT_SIGMA_MM / _step_mm(self.points_mm[:, 0]))
+
+
+def _where_reached(values: Floats, measure: Floats, level: Floats) -> Floats:
+    """(N, C) of `values` (N, K, C), where each row's `measure` (N, K), which never falls, first reaches its `level`."""
+    rows = np.arange(len(level))
+    after = np.count_nonzero(measure < level[:, None], axis=1).clip(1, measure.shape[1] - 1)
+    low, high = measure[rows, after - 1], measure[rows, after]
+    share = ((level - low) / np.maximum(high - low, 1e-9)).clip(0, 1)[:, None]
+    found: Floats = values[rows, after - 1] * (1 - share) + values[rows, after] * share
+    return found
+
+
+def _step_mm(loop: Floats) -> float:
+    return float(loops.arc_mm(loop)[-1]) / len(loop)
 
 
 def glue_loops(sections: Sections, inset_mm: Floats) -> list[Stroke]:
@@ -61,9 +95,8 @@ def glue_loops(sections: Sections, inset_mm: Floats) -> list[Stroke]:
     bond, line = sections.points_mm[:, 0], sections.at(inset_mm)
     # The bond line gives the direction, because the glue line doubles back in a tight corner.
     tangents = np.roll(bond, -1, axis=0) - np.roll(bond, 1, axis=0)
-    step_mm = float(np.linalg.norm(tangents, axis=1).mean()) / 2
     down_the_wall = sections.at(inset_mm + _SLOPE_SPAN_MM) - sections.at(inset_mm - _SLOPE_SPAN_MM)
-    normals = loops.smooth(np.cross(tangents, down_the_wall), _TANGENT_SIGMA_MM / step_mm)
+    normals = loops.smooth(np.cross(tangents, down_the_wall), _TANGENT_SIGMA_MM / _step_mm(bond))
 
     pieces = simple_loops(line)
     index = np.arange(len(line) + 1.0)

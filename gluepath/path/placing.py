@@ -23,8 +23,9 @@ def read_at(values: Floats, along: Floats, at: Floats) -> Floats:
     return np.stack([np.interp(at, along, column) for column in values.T], axis=1)
 
 
-def place(curve: Floats, closed: bool, count: int | None, tolerance_mm: float | None) -> Floats:
-    """Distances along the (N, 3) curve, both ends included, of `count` points or of enough for `tolerance_mm`.
+def place(curve: Floats, closed: bool, count: int | None, tolerance_mm: float | None) -> tuple[Floats, float]:
+    """Distances along the (N, 3) curve, both ends included, of `count` points or of enough for `tolerance_mm`,
+    and the largest chord error.
 
     A closed curve ends on its first point, which is counted once. A chord of length s strays by about curvature * s^2
     / 8, so points are first spread as the square root of the curvature, and then shifted until the chords stray alike.
@@ -35,14 +36,14 @@ def place(curve: Floats, closed: bool, count: int | None, tolerance_mm: float | 
     density = np.sqrt(_curvature_per_mm(even, at[1], closed) + _STRAIGHT_PER_MM)
     effort = np.concatenate([[0.0], np.cumsum(density[1:] + density[:-1]) * at[1] / 2])
     if count is not None:
-        return _balance(even, at, effort, count - (not closed))[0]
+        return _balance(even, at, effort, count - (not closed))
     assert tolerance_mm is not None
     chords = max(int(effort[-1] / np.sqrt(8 * tolerance_mm)), 8 if closed else 1)
     places, _ = _balance(even, at, effort, min(chords, MAX_POINTS))
     # Against the curve as given: even steps cut its corners.
     while (errors := _chord_errors_mm(curve, along, places)).max() > tolerance_mm:
         places = np.sort(np.concatenate([places, ((places[1:] + places[:-1]) / 2)[errors > tolerance_mm]]))
-    return places
+    return places, float(errors.max())
 
 
 def _balance(even: Floats, at: Floats, effort: Floats, chords: int) -> tuple[Floats, float]:

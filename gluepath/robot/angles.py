@@ -24,8 +24,17 @@ CONVENTIONS: dict[str, tuple[str, Callable[[Floats], Floats]]] = {
 
 def tool_poses(tips_mm: Floats, nozzle_turns: Floats, robot: "Robot") -> tuple[Floats, Floats]:
     """The positions and rotations of the taught tool frame that put the nozzle at these poses."""
-    tool_in_nozzle = rotations.from_angles(np.array([[0, -90 * (robot.nozzle_axis == "x"), robot.heading_deg]]))
-    return tips_mm + robot.tool_point_mm * nozzle_turns[:, :, 2], nozzle_turns @ tool_in_nozzle
+    return tips_mm + robot.tool_point_mm * nozzle_turns[:, :, 2], nozzle_turns @ _tool_in_nozzle(robot)
+
+
+def nozzle_poses(points_mm: Floats, turns: Floats, robot: "Robot") -> tuple[Floats, Floats]:
+    """The inverse of `tool_poses`."""
+    nozzle_turns = turns @ _tool_in_nozzle(robot).mT
+    return points_mm - robot.tool_point_mm * nozzle_turns[:, :, 2], nozzle_turns
+
+
+def _tool_in_nozzle(robot: "Robot") -> Floats:
+    return rotations.from_angles(np.array([[0, -90 * (robot.nozzle_axis == "x"), robot.heading_deg]]))
 
 
 def rounded(values: Floats, decimals: int) -> list[list[str]]:

@@ -8,7 +8,9 @@ import numpy as np
 from gluepath.arrays import Floats
 from gluepath.errors import RefusedError
 from gluepath.path.envelope import envelope
+from gluepath.path.rotations import moved
 from gluepath.result import Pass
+from gluepath.robot.angles import nozzle_poses
 from gluepath.robot.clearance import check_clearance
 from gluepath.robot.program import Program, build_program
 from gluepath.robot.settings import Arm, Nozzle, Robot, WorkBox
@@ -28,20 +30,25 @@ def checked_program(
 ) -> Program:
     """From passes in the scan's frame to a program in the robot's. Raises RefusedError."""
     solid = envelope(sole)
-    in_scan = build_program(passes, float(np.nanmax(solid.z_mm)), robot)
-    program = in_scan.moved(scan_to_robot)
-    _check_box(program, box)
-    check_clearance(in_scan.tips_mm, in_scan.nozzle_turns, float(in_scan.blends_mm.max()), solid, nozzle)
-    if arm:
-        from gluepath.robot.reach import check_reach
+    program = build_program(passes, float(np.nanmax(solid.z_mm)), robot).moved(scan_to_robot)
+    _check_box(np.vstack([program.points_mm, nozzle_poses(program.points_mm, program.turns, robot)[0]]), box)
+    points, turns = program.points_mm, program.turns
+    start_deg = arm and (arm.start_joints_deg or robot.start_joints_deg)
+    if arm and start_deg:
+        from gluepath.robot.reach import check_reach, start_pose
 
-        check_reach(program, robot, arm)
+        # Only with an arm is it known where the move to the first pose comes from.
+        start = start_pose(arm, start_deg)[None]
+        points, turns = np.vstack([start[:, :3, 3], points]), np.vstack([start[:, :3, :3], turns])
+        check_reach(points, turns, arm, start_deg)
+    back = np.linalg.inv(scan_to_robot)
+    tips, nozzle_turns = nozzle_poses(moved(points, back), back[:3, :3] @ turns, robot)
+    check_clearance(tips, nozzle_turns, float(program.blends_mm.max()), solid, nozzle)
     return replace(program, covered_share=_covered_share(sole.bond_line_mm, passes))
 
 
-def _check_box(program: Program, box: WorkBox) -> None:
+def _check_box(points: Floats, box: WorkBox) -> None:
     """A box is convex, so the moves between poses inside it stay inside."""
-    points = np.vstack([program.points_mm, program.tips_mm])
     for axis, (low, high), values in zip("xyz", (box.x_mm, box.y_mm, box.z_mm), points.T, strict=True):
         worst = values[np.argmax(np.maximum(low - values, values - high))]
         if not low <= worst <= high:

@@ -20,6 +20,7 @@ from gluepath.robot.settings import Robot
 _SNAP_MM = 1.0  # a switch point this near a waypoint moves onto it: very short moves make robots stutter
 _BLEND_SHARE = 0.4  # of the shorter neighbouring move, so that two blends never overlap
 _SLOWEST_MM_S = 1.0
+_LEAST_LIFT_MM = 5.0
 _RAMP_SLOPE = 2.0  # an open pass is entered and left steeply, to stay off the wall
 
 
@@ -51,27 +52,18 @@ class Program:
     speeds_mm_s: Floats  # (N,) of the tool point
     blends_mm: Floats  # (N,) 0 is an exact stop
     gun_on: Bools  # (N,) during the move
-    tips_mm: Floats  # (N, 3)
-    nozzle_turns: Floats  # (N, 3, 3) with +Z along the nozzle
     cycle_s: float  # an estimate, from the first pose to the last
     slowed: tuple[Slowed, ...]
     covered_share: float = 0.0
     tracking: Tracking | None = None
 
-    @property
-    def switches(self) -> list[bool | None]:
-        """What the gun is set to on reaching each pose, if it changes there."""
-        states = [*self.gun_on.tolist(), False]
-        return [None if after == before else after for before, after in pairwise(states)]
+    def moves(self) -> list[tuple[float, float, bool | None]]:
+        """For each pose: the speed to it, the blend at it, and what the gun is set to there, if it changes."""
+        switches = [None if after == before else after for before, after in pairwise([*self.gun_on.tolist(), False])]
+        return list(zip(self.speeds_mm_s.tolist(), self.blends_mm.tolist(), switches, strict=True))
 
     def moved(self, move: Floats) -> "Program":
-        return replace(
-            self,
-            points_mm=rotations.moved(self.points_mm, move),
-            turns=move[:3, :3] @ self.turns,
-            tips_mm=rotations.moved(self.tips_mm, move),
-            nozzle_turns=move[:3, :3] @ self.nozzle_turns,
-        )
+        return replace(self, points_mm=rotations.moved(self.points_mm, move), turns=move[:3, :3] @ self.turns)
 
     def report(self) -> dict[str, Any]:
         return {
@@ -94,23 +86,22 @@ class Program:
 def build_program(passes: tuple[Pass, ...], top_mm: float, robot: Robot) -> Program:
     """Unchecked, in the scan's frame, where z is up. `top_mm` is the highest point of the sole."""
     runs = [_run(stroke, robot) for stroke in passes]
-    safe_mm = max(top_mm + robot.approach_mm, *(tips[:, 2].max() + _SNAP_MM * 5 for tips, _, _, _ in runs))
+    safe_mm = max(top_mm + robot.approach_mm, *(tips[:, 2].max() + _LEAST_LIFT_MM for tips, _, _, _ in runs))
     parts = []
     for tips, turns, seconds, gun_on in runs:
         padded = np.r_[0, : len(tips), len(tips) - 1]
         tips = tips[padded]
         tips[[0, -1], 2] = safe_mm
         stops = np.isin(np.arange(len(tips)), [0, 1, len(tips) - 2, len(tips) - 1])
-        parts.append((tips, turns[padded], np.r_[0, 0, seconds, 0], np.r_[False, False, gun_on, False], stops))
+        seconds = np.r_[np.nan, np.nan, seconds, np.nan]  # travel is timed below
+        parts.append((tips, turns[padded], seconds, np.r_[False, False, gun_on, False], stops))
     tips, nozzle_turns, seconds, gun_on, stops = (np.concatenate(column) for column in zip(*parts, strict=True))
 
     points, turns = tool_poses(tips, nozzle_turns, robot)
     lengths = np.r_[0, np.diff(distances_mm(points))]
-    travel = seconds == 0
     travel_mm_s = min(robot.travel_speed_mm_s, robot.max_speed_mm_s)
-    seconds[travel] = np.maximum(lengths / travel_mm_s, np.r_[0, rotations.steps_deg(turns)] / robot.max_turn_deg_s)[
-        travel
-    ]
+    travel_s = np.maximum(lengths / travel_mm_s, np.r_[0, rotations.steps_deg(turns)] / robot.max_turn_deg_s)
+    seconds = np.where(np.isnan(seconds), travel_s, seconds)
     speeds = np.divide(lengths, seconds, out=np.full(len(lengths), travel_mm_s), where=lengths > 0)
     speeds = np.maximum(speeds, _SLOWEST_MM_S)
     room = _BLEND_SHARE * np.minimum(lengths, np.roll(lengths, -1))
@@ -118,7 +109,7 @@ def build_program(passes: tuple[Pass, ...], top_mm: float, robot: Robot) -> Prog
     # Reaching speed from a stop and braking again each lose half of speed / acceleration.
     cycle_s = seconds.sum() + (speeds + np.roll(speeds, -1))[stops].sum() / (2 * robot.acceleration_mm_s2)
     slowed = tuple(stretch for stroke in passes for stretch in _slowed(stroke, robot))
-    return Program(points, turns, speeds, blends, gun_on, tips, nozzle_turns, float(cycle_s), slowed)
+    return Program(points, turns, speeds, blends, gun_on, float(cycle_s), slowed)
 
 
 def _seconds(tips: Floats, turns: Floats, targets: Floats, speed_mm_s: float, robot: Robot) -> Floats:
