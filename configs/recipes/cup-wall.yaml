@@ -11,6 +11,7 @@ passes:
     kind: wall
     depth_mm: 10        # where the wall is lower than this, the loop follows its foot
     start_percent: 50   # so that the two seams do not meet
+    standoff_mm: 22
     tolerance_mm: 0.3
 
   - name: bed

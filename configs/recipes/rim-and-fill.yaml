@@ -19,5 +19,6 @@ passes:
     bridge_mm: 25       # narrower pockets are passed over
     standoff_mm: 25
     max_tilt_deg: 20
+    max_turn_deg_mm: 0.7  # gentle enough for a wrist capped at 200 degrees a second
     speed_mm_s: 250
     tolerance_mm: 0.8   # in place of points: the largest chord error

@@ -20,19 +20,28 @@ def leans_deg(normals: Floats, max_tilt_deg: float) -> Floats:
     return leans
 
 
-def limit_turns(leans: Floats, closed: bool, max_turn_deg: float) -> Floats:
-    """Spread each turn that is too sharp over its neighbours."""
+def limit_turns(leans: Floats, eased_deg: Floats, max_turn_deg: float) -> Floats:
+    """Spread each turn that is too sharp over its neighbours, so that the nozzle starts to turn ahead of a corner.
+
+    `eased_deg` is the turn to aim under on each move: (N,) on a closed pass, (N - 1,) on an open one. `max_turn_deg`
+    holds whatever happens.
+    """
     limit = max_turn_deg - _MARGIN_DEG
-    for _ in range(200):
-        steps = np.roll(leans, -1, axis=0) - leans
-        steps[-1] *= closed
-        sizes = np.hypot(steps[:, :1], steps[:, 1:])
-        if sizes.max() <= limit:
-            return leans
-        # Aiming a little under the limit gets there in a few rounds.
-        excess = steps * (1 - 0.95 * limit / np.maximum(sizes, 0.95 * limit)) / 2
-        leans = leans + excess - np.roll(excess, 1, axis=0)
-    return leans * (limit / float(sizes.max()))
+    lean = leans[:, 0] + 1j * leans[:, 1]
+    # Aiming a little under the limits gets there in a few rounds.
+    goal = 0.9 * np.minimum(eased_deg, limit) + 1e-9
+    moves = np.arange(len(goal))
+    ends = (moves + 1) % len(lean)
+    for _ in range(300):
+        steps = lean[ends] - lean[moves]
+        kept = goal / np.maximum(abs(steps), goal)
+        if kept.min() >= 0.9:
+            break
+        excess = steps * (1 - kept) / 2
+        lean[moves] += excess
+        lean[ends] -= excess
+    lean *= limit / max(abs(lean[ends] - lean[moves]).max(), limit)
+    return np.column_stack([lean.real, lean.imag])
 
 
 def nozzle_turns(leans: Floats) -> Floats:

@@ -12,7 +12,7 @@ from gluepath.sole.shape import Sole
 
 _BORDER_MM = 4
 _LOW_MM = -1e6
-_HEIGHT_SIGMA_MM, _SLOPE_SIGMA_MM = 1.0, 4.0
+_HEIGHT_SIGMA_MM, _SLOPE_SIGMA_MM = 1.0, 6.0
 
 
 @dataclass(frozen=True)

@@ -5,6 +5,7 @@ import numpy as np
 from gluepath.arrays import Floats
 
 _BLOCK = 4  # segments that share a bounding box
+_PAIRS = np.indices((_BLOCK, _BLOCK))
 
 
 def crossings(loop: Floats) -> Floats:
@@ -13,13 +14,16 @@ def crossings(loop: Floats) -> Floats:
     points = loop[:, 0] + 1j * loop[:, 1]
     steps = np.roll(points, -1) - points
     blocks = np.minimum(np.arange(0, count, _BLOCK)[:, None] + np.arange(_BLOCK + 1), count)
-    corners = points[blocks % count].T
+    corners = points[blocks.T % count].astype(np.complex64, order="C")
     overlap = np.ones((len(blocks), len(blocks)), bool)
     for axis in (corners.real, corners.imag):
         overlap &= axis.min(axis=0)[:, None] <= axis.max(axis=0)
     first, second = np.divmod(np.flatnonzero(overlap & overlap.T), len(blocks))
-    i, j = np.broadcast_arrays(blocks[first[first <= second], :-1, None], blocks[second[first <= second], None, :-1])
-    apart = (i + 1 < j) & (j < count) & (j - i < count - 1)
+    first, second = first[first <= second], second[first <= second]
+    i, j = (
+        (_BLOCK * block[:, None] + inner.ravel()).ravel() for block, inner in zip((first, second), _PAIRS, strict=True)
+    )
+    apart = np.flatnonzero((i + 1 < j) & (j < count) & (j - i < count - 1))
     i, j = i[apart], j[apart]
     gap = (points[j] - points[i]).conj()
     with np.errstate(divide="ignore", invalid="ignore"):

@@ -33,8 +33,8 @@ def _strokes(sole: Sole, wanted: PassRecipe) -> list[Stroke]:
     bed = Bed.of(sole, wanted.bridge_mm) if is_fill or beyond_wall else None
     if bed and beyond_wall:
         sections = sections.extended(bed, reach_mm)
-    insets_mm = sections.insets_at_depth(wanted.depth_mm) if wanted.depth_mm else np.full(len(sole.wall_mm), reach_mm)
-    rings = glue_loops(sections, insets_mm)
+    insets_mm = sections.insets_at_depth(wanted.depth_mm) if wanted.depth_mm else reach_mm
+    rings = glue_loops(sections, insets_mm, facing_whole_wall=wanted.kind == "wall")
     if wanted.start_percent:
         rings = [ring.started_at(wanted.start_percent / 100) for ring in rings]
     if bed and is_fill:
@@ -46,7 +46,8 @@ def _strokes(sole: Sole, wanted: PassRecipe) -> list[Stroke]:
 
 def _pose(stroke: Stroke, wanted: PassRecipe, name: str) -> Pass:
     along = distances_mm(stroke.points_mm)
-    at, error_mm = place(stroke.points_mm, stroke.closed, wanted.points, wanted.tolerance_mm)
+    at, error_mm = place(stroke.points_mm, along, stroke.closed, wanted.points, wanted.tolerance_mm)
+    eased_deg = wanted.max_turn_deg_mm * np.diff(at)
     at = at[:-1] if stroke.closed else at
     targets = read_at(stroke.points_mm, along, at)
     if error_mm > max(wanted.band_mm / 2, wanted.tolerance_mm or 0) or (stroke.closed and len(crossings(targets))):
@@ -56,7 +57,7 @@ def _pose(stroke: Stroke, wanted: PassRecipe, name: str) -> Pass:
             "give it more points or a finer tolerance_mm",
         )
     leans = aiming.leans_deg(read_at(stroke.normals, along, at), wanted.max_tilt_deg)
-    turns = aiming.nozzle_turns(aiming.limit_turns(leans, stroke.closed, wanted.max_turn_deg))
+    turns = aiming.nozzle_turns(aiming.limit_turns(leans, eased_deg, wanted.max_turn_deg))
     tips = targets - wanted.standoff_mm * turns[:, :, 2]
     angles = rotations.to_running_angles(turns)
     return Pass(name, stroke.closed, wanted.speed_mm_s, tips, angles, targets, wanted.band_mm)

@@ -7,30 +7,32 @@ import numpy as np
 from gluepath.arrays import Floats
 from gluepath.path.recipe import MAX_POINTS
 
-_STEP_MM = 0.7
-_HALF_WINDOW = 5  # steps
+_STEP_MM = 1.0
+_HALF_WINDOW = 4  # steps
 _STRAIGHT_PER_MM = 2e-4  # added to every curvature, so that a straight stretch gets some points too
-_ROUNDS = 6
+_ROUNDS = 4
 
 
 def distances_mm(curve: Floats) -> Floats:
     """(N,) distance along an open curve."""
-    return np.concatenate([[0.0], np.cumsum(np.linalg.norm(np.diff(curve, axis=0), axis=1))])
+    steps = curve[1:] - curve[:-1]
+    return np.concatenate([[0.0], np.sqrt(np.einsum("ij,ij->i", steps, steps)).cumsum()])
 
 
 def read_at(values: Floats, along: Floats, at: Floats) -> Floats:
     """Per-point `values` (N, K) of an open curve, read at the distances `at`."""
-    return np.stack([np.interp(at, along, column) for column in values.T], axis=1)
+    return np.array([np.interp(at, along, column) for column in values.T]).T
 
 
-def place(curve: Floats, closed: bool, count: int | None, tolerance_mm: float | None) -> tuple[Floats, float]:
+def place(
+    curve: Floats, along: Floats, closed: bool, count: int | None, tolerance_mm: float | None
+) -> tuple[Floats, float]:
     """Distances along the (N, 3) curve, both ends included, of `count` points or of enough for `tolerance_mm`,
     and the largest chord error.
 
     A closed curve ends on its first point, which is counted once. A chord of length s strays by about curvature * s^2
     / 8, so points are first spread as the square root of the curvature, and then shifted until the chords stray alike.
     """
-    along = distances_mm(curve)
     at = np.linspace(0, along[-1], max(int(along[-1] / _STEP_MM), 2 * _HALF_WINDOW) + 1)
     even = read_at(curve, along, at)
     density = np.sqrt(_curvature_per_mm(even, at[1], closed) + _STRAIGHT_PER_MM)
@@ -61,14 +63,14 @@ def _balance(even: Floats, at: Floats, effort: Floats, chords: int) -> tuple[Flo
 
 def _chord_errors_mm(curve: Floats, along: Floats, places: Floats) -> Floats:
     """For each chord, how far the curve's points stray from it."""
-    ends = read_at(curve, along, places)
-    spans = np.diff(ends, axis=0)
-    chord = np.minimum(np.searchsorted(places, along, side="right") - 1, len(spans) - 1)
-    offset, span = curve - ends.take(chord, axis=0), spans.take(chord, axis=0)
-    share = np.einsum("ij,ij->i", offset, span) / (np.einsum("ij,ij->i", span, span) + 1e-18)
-    offset -= share.clip(0, 1)[:, None] * span
-    errors = np.zeros(len(spans))
-    np.maximum.at(errors, chord, np.einsum("ij,ij->i", offset, offset))
+    ends = read_at(curve, along, places).T
+    spans = ends[:, 1:] - ends[:, :-1]
+    chord = np.searchsorted(places[1:-1], along)
+    offset, span = curve.T - ends.take(chord, axis=1), spans.take(chord, axis=1)
+    share = (offset * span).sum(axis=0) / ((spans * spans).sum(axis=0) + 1e-18).take(chord)
+    offset -= share.clip(0, 1) * span
+    errors = np.zeros(len(places) - 1)
+    np.maximum.at(errors, chord, (offset * offset).sum(axis=0))
     return np.sqrt(errors)
 
 

@@ -24,6 +24,7 @@ class PassRecipe(Checked):
     standoff_mm: float = within(1, 200, 15.0)
     max_tilt_deg: float = within(0, 75, 45.0)
     max_turn_deg: float = within(1, 90, 25.0)  # from one waypoint to the next
+    max_turn_deg_mm: float = within(0.1, 90, 2.0)  # per mm of line: a sharper turn makes the robot slow
     speed_mm_s: float = within(5, 2000, 200.0)
     direction: Literal["ccw", "cw"] = "ccw"  # seen from above
     start_percent: float = within(0, 100, 0.0)  # of the way round, counter-clockwise from the back of the heel

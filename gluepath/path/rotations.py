@@ -17,8 +17,13 @@ def from_vectors(vectors: Floats) -> Floats:
 
 def from_angles(angles_deg: Floats) -> Floats:
     """From (N, 3) a, b, c: R = Rz(c) Ry(b) Rx(a)."""
-    about_x, about_y, about_z = (from_vectors(np.radians(angles_deg) * axis) for axis in np.eye(3))
-    return about_z @ about_y @ about_x
+    (sa, sb, sc), (ca, cb, cc) = np.sin(np.radians(angles_deg.T)), np.cos(np.radians(angles_deg.T))
+    rows = [
+        [cc * cb, cc * sb * sa - sc * ca, cc * sb * ca + sc * sa],
+        [sc * cb, sc * sb * sa + cc * ca, sc * sb * ca - cc * sa],
+        [-sb, cb * sa, cb * ca],
+    ]
+    return np.ascontiguousarray(np.array(rows).transpose(2, 0, 1))
 
 
 def to_angles(turns: Floats) -> Floats:
@@ -34,7 +39,8 @@ def to_running_angles(turns: Floats) -> Floats:
     """The same for a path, without jumps of 360 degrees: a downward nozzle has a near 180, never near -180."""
     angles = to_angles(turns)
     angles[0, 0] = (angles[0, 0] + 45) % 360 - 45
-    return np.unwrap(angles, period=360, axis=0)
+    angles[1:] -= 360 * np.rint((angles[1:] - angles[:-1]) / 360).cumsum(axis=0)
+    return angles
 
 
 def to_quaternions(turns: Floats) -> Floats:

@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from gluepath.arrays import Floats
+from gluepath.arrays import Floats, Ints
 from gluepath.errors import RefusedError
 from gluepath.path import rotations
 from gluepath.path.envelope import pooled
@@ -30,24 +30,21 @@ def check_clearance(tips_mm: Floats, nozzle_turns: Floats, blend_mm: float, sole
     """In the scan's frame. The nozzle is a chain of balls and each cell of the sole is a solid column."""
     tips, turns = along_moves(tips_mm, nozzle_turns, _STEP_MM, _STEP_DEG)
     rough = pooled(sole, _BLOCK, _BLOCK)
-    rough_mm, top_mm = np.nan_to_num(rough.z_mm, nan=_FLOOR_MM), np.nanmax(rough.z_mm)
+    rough_mm = np.fmax(rough.z_mm, _FLOOR_MM)
     cell_mm = max(np.hypot(*(sole.steps_mm[0] + side * sole.steps_mm[1])) for side in (1, -1)) / 2
     cells_per_mm = np.linalg.norm(np.linalg.inv(sole.steps_mm), axis=0).max()
-    for back_mm, ball_mm in _balls(nozzle):
-        centres = tips - back_mm * turns[:, :, 2]
-        step_mm = _STEP_MM + back_mm * np.radians(_STEP_DEG)
-        # A blend cuts a right angle by about a third of its radius.
-        radius_mm = np.hypot(ball_mm + nozzle.clearance_mm + blend_mm / 3, step_mm / 2)
-        centres = centres[centres[:, 2] - radius_mm < top_mm]
-        if not len(centres):
-            continue
+    back_mm, ball_mm = np.array(_balls(nozzle)).T
+    # A blend cuts a right angle by about a third of its radius, and a ball sweeps on between two steps.
+    steps_mm = _STEP_MM + back_mm * np.radians(_STEP_DEG)
+    radii_mm = np.hypot(ball_mm + nozzle.clearance_mm + blend_mm / 3, steps_mm / 2)
+    paths = tips - back_mm[:, None, None] * turns[:, :, 2]
+    for centres, cells, radius_mm in zip(paths, _nearest_cells(rough, paths), radii_mm, strict=True):
         reach = int((radius_mm + cell_mm) * cells_per_mm) + 1
         highest_mm = cv2.dilate(rough_mm, np.ones((2 * (reach // _BLOCK) + 3,) * 2, np.uint8))
-        column, row = _nearest_cells(rough, centres).T
-        centres = centres[centres[:, 2] - radius_mm < highest_mm[row, column]]
+        near = centres[centres[:, 2] - radius_mm < highest_mm[cells[:, 1], cells[:, 0]]]
         batch = _BATCH_CELLS // (2 * reach + 1) ** 2 + 1
-        for first in range(0, len(centres), batch):
-            _check_balls(centres[first : first + batch], radius_mm, sole, reach, cell_mm)
+        for first in range(0, len(near), batch):
+            _check_balls(near[first : first + batch], radius_mm, sole, reach, cell_mm)
 
 
 def _balls(nozzle: Nozzle) -> list[tuple[float, float]]:
@@ -61,9 +58,12 @@ def _balls(nozzle: Nozzle) -> list[tuple[float, float]]:
     return balls
 
 
-def _nearest_cells(surface: HeightMap, points_mm: Floats) -> np.typing.NDArray[np.intp]:
-    cells = np.rint(surface.to_cells(points_mm[:, :2])).clip(0, np.array(surface.z_mm.shape[::-1]) - 1)
-    return cells.astype(np.intp)
+def _nearest_cells(surface: HeightMap, points_mm: Floats) -> Ints:
+    """(..., 2) column, row, on the map."""
+    cells = np.rint(surface.to_cells(points_mm[..., :2])).astype(np.intp)
+    for axis, size in enumerate(surface.z_mm.shape[::-1]):
+        cells[..., axis] = np.minimum(np.maximum(cells[..., axis], 0), size - 1)
+    return cells
 
 
 def _check_balls(centres: Floats, radius_mm: float, sole: HeightMap, reach: int, cell_mm: float) -> None:
