@@ -27,7 +27,7 @@ MAX_LIST_COLUMNS = 32
 _BLOCK_CHARS = 1 << 18
 _SAMPLE_CHARS = 1 << 13
 _SEPARATORS = (";", "\t", "|", ",", None)  # None is any run of blanks
-_COMMENT = re.compile(r"\s*(#(?!N/A)|//|%)+")
+_COMMENT = re.compile(r"\s*(#(?!N/A|[A-Z/0]{3,5}[!?])|//|%)+")  # but not a spreadsheet's #DIV/0!
 _END_COMMENT = re.compile(r"\s(#|//)\s.*")
 _DIGIT = re.compile(r"\d")
 _MISSING = re.compile(r"|#?n/?a|null|none|[-+]?nan\(\w*\)|[-+]?1[.,]#(qnan|ind|inf)0*", re.IGNORECASE)
@@ -35,6 +35,7 @@ _MISSING = re.compile(r"|#?n/?a|null|none|[-+]?nan\(\w*\)|[-+]?1[.,]#(qnan|ind|i
 _MEANT_AS_NUMBER = re.compile(
     r"[-+\u2212(']?([.,]?\d[\d.,'\u2019]*(\s\d{3}[\d.,]*)?(e[-+]?\d+)?\s?(mm|[-)])?|nan|inf|infinity)", re.IGNORECASE
 )
+_AXIS = re.compile(r"(?<![a-z])[xyz](?![a-z])", re.IGNORECASE)
 _UNIT = re.compile(r"[(\[]?(mm|cm|m|[u\u00b5]m|in|inch|-*)[)\]]?", re.IGNORECASE)
 
 
@@ -137,7 +138,10 @@ def parse_table(file: TextIO, *, min_columns: int = 3, labelled: bool = False) -
         count, line = count + parts[-1].size, line + block.count("\n")
         if count > MAX_NUMBERS:
             raise InputError(f"the table holds more than the limit of {MAX_NUMBERS:,} numbers")
-    return Table(np.concatenate(parts), names, tuple(labels), tuple(lines[:start]))
+    numbers = np.concatenate(parts)
+    if layout.width <= MAX_LIST_COLUMNS and np.isnan(numbers[:, min_columns - 1 :]).all():
+        raise InputError(f"rows need {min_columns} or more numbers, but column {layout.numeric[-1] + 1} has none")
+    return Table(numbers, names, tuple(labels), tuple(lines[:start]))
 
 
 def blocks(file: TextIO) -> Iterator[str]:
@@ -186,7 +190,9 @@ def _learn_layout(lines: list[str], min_columns: int) -> Layout:
     rows = [cells for cells in candidates[separator] if len(cells) == width]
     columns = [[cell for cell in column if not _MISSING.fullmatch(cell)] for column in zip(*rows, strict=True)]
     used = [place for place, cells in enumerate(columns) if cells]
-    places = range(width) if width > MAX_LIST_COLUMNS else range(used[0], used[-1] + 1)
+    # A needed column may be empty so far: a scan often begins with nothing seen.
+    end = min(width, max(used[-1] + 1, used[0] + min_columns))
+    places = range(width) if width > MAX_LIST_COLUMNS else range(used[0], end)
     numeric = tuple(place for place in places if 2 * _count_numbers(columns[place]) >= len(columns[place]))
     if len(numeric) < min_columns:
         raise InputError(f"rows need {min_columns} or more numbers, but these have {len(numeric)}")
@@ -207,6 +213,8 @@ def _is_row(line: str, layout: Layout) -> bool:
 
 
 def _header(preamble: list[str], layout: Layout) -> tuple[str, ...]:
+    """The last line that fits the rows; of several, the last that names an axis, since a remark may fit by chance."""
+    fitting = []
     for line in reversed(preamble):
         comment = _COMMENT.match(line)
         text = line[comment.end() :] if comment else line
@@ -214,7 +222,7 @@ def _header(preamble: list[str], layout: Layout) -> tuple[str, ...]:
         if all(_UNIT.fullmatch(cell) for cell in cells):
             continue
         if layout.numeric[-1] < _filled(cells) <= layout.width:
-            return tuple(cells[place] for place in layout.numeric)
-        if layout.separator and not comment and sum(map(bool, cells)) >= 3:
+            fitting.append(tuple(cells[place] for place in layout.numeric))
+        elif layout.separator and not comment and not fitting and sum(map(bool, cells)) >= 3:
             raise InputError(f"the header {line[:60]!r} has {_filled(cells)} columns but the rows have {layout.width}")
-    return ()
+    return max(fitting, key=lambda names: any(map(_AXIS.search, names)), default=())

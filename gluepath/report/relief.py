@@ -18,9 +18,7 @@ def framed(extent_mm: Floats, margin_mm: float, start_mm: Floats | None = None) 
     The axes are the x, y directions of right and of down. The view is from above, so it is never mirrored.
     """
     middle = extent_mm.mean(axis=0)
-    first, second, third, _ = cv2.boxPoints(cv2.minAreaRect((extent_mm - middle).astype(np.float32))).astype(float)
-    along = max(second - first, third - second, key=lambda side: float(side @ side))
-    right = along / np.hypot(*along) if along.any() else np.array([1.0, 0.0])
+    right = np.linalg.eigh((extent_mm - middle).T @ (extent_mm - middle)).eigenvectors[:, -1]
     if (right.sum() if start_mm is None else right @ (middle - start_mm)) < 0:
         right = -right
     axes = np.array([right, [right[1], -right[0]]])

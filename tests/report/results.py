@@ -41,7 +41,7 @@ def glued(heights, centre=(0, 0)):
     raster = heights.view(slice(12, 268), slice(44, 556))
     distance = np.clip(raster.z_mm - 610, -3, 3)
     mask = (distance > 0).astype(np.uint8)
-    trace = SoleTrace(outline, heights, raster, distance, mask, mask ^ np.roll(mask, 1, axis=0), wall[:, 0])
+    trace = SoleTrace(outline, replace(heights), raster, distance, mask, mask ^ np.roll(mask, 1, axis=0), wall[:, 0])
     return SoleResult(Sole(wall, outline, heights, "left", 246.0), (rim,), trace=trace)
 
 

@@ -20,6 +20,7 @@ def cloud_scan(points: Image, settings: ScannerSettings) -> Scan:
         metres = in_metres(flat)
         if metres:
             flat *= 1000
+            _mark_no_returns(flat)  # the largest floats have overflowed
     return oriented_scan(flat.reshape(points.shape), settings, (METRES_NOTE,) if metres else ())
 
 

@@ -17,7 +17,7 @@ from gluepath.scan.formats.records import whole_number
 from gluepath.scan.settings import ScannerSettings
 from gluepath.text_table import Layout, blocks, split_cells
 
-_START = re.compile(r"\W*Info\W*CSV Version", re.IGNORECASE)
+_START = re.compile(r"^\W{0,3}CSV Version\W{0,2}?([,;\t])", re.IGNORECASE | re.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -38,26 +38,24 @@ class _Row:
 def is_gocator_export(file: TextIO) -> bool:
     start = file.read(1 << 16)
     file.seek(0)
-    return bool(_START.match(start))
+    return bool(_START.search(start))
 
 
 def read_gocator(file: TextIO, settings: ScannerSettings) -> Scan:
     rows = _rows(file)
     for heading in rows:
-        name, section = heading.cells[0].lower(), _section(rows)
+        name = "".join(heading.cells).lower()
         if name == "part":
-            return oriented_scan(_part(section), settings)
+            return oriented_scan(_part(_section(rows)), settings)
         if name in ("profile", "rawprofile"):
-            return oriented_scan(_profiles(section, name == "rawprofile", settings), settings)
-        for _ in section:
-            pass
-    raise FormatError("the Gocator export has no Part, Profile or RawProfile section")
+            return oriented_scan(_profiles(_section(rows), name == "rawprofile", settings), settings)
+    raise FormatError("the Gocator export has no Part, Profile or RawProfile section, or is truncated")
 
 
 def _rows(file: TextIO) -> Iterator[_Row]:
     pieces = blocks(file)
     first = next(pieces)
-    separator = max(",;\t", key=first[:200].count)
+    separator = _START.findall(first)[0]
     for number, line in enumerate((line for piece in chain([first], pieces) for line in piece.splitlines()), 1):
         if any(cells := split_cells(line, separator)):
             yield _Row(number, cells)

@@ -59,18 +59,18 @@ def _heights_mm(numbers: Floats) -> Floats:
     """The grid without what a spreadsheet or a script adds: row and column numbers, empty rows, a last comma."""
     numbers = numbers[1:] if _counts_up(numbers[0, 1:-1]) else numbers
     numbers = numbers[:, 1:] if _counts_up(numbers[:, 0]) else numbers
-    numbers = numbers[:, :-1] if np.isnan(numbers[:, -1]).all() else numbers
     check_point_count(numbers.size)
     empty = np.isnan(numbers)
     filled = ~empty.all(axis=1)
-    if filled.all() or empty[filled].any():
+    columns = empty.shape[1] - np.argmin(empty.all(axis=0)[::-1])
+    if empty[filled, :columns].any():
         return numbers
-    # Only whole rows are empty. They are lost profiles or stray lines, and the wrong choice stretches the sole.
+    # No other cell is empty, so an empty row is a lost profile or a stray line. A wrong guess stretches the sole.
     places = np.flatnonzero(filled)
     if len(places) and places[-1] - places[0] >= len(places) and not (numbers < NO_RETURN_BELOW_MM).any():
         row = places[np.argmax(np.diff(places) > 1)] + 2
         raise FormatError(f"row {row} of the grid is empty: delete it or, for a lost profile, fill it with -999.9999")
-    return numbers[filled]
+    return numbers[filled, :columns]
 
 
 def _counts_up(values: Floats) -> bool:
