@@ -16,6 +16,9 @@ COMMANDS = {
     "emulate": "act as a scanner, passing scans under it",
     "simulate": "write labelled simulated scans",
     "train": "train a model",
+    "group": "sort photos or scans by shape",
+    "pair": "match lefts with rights",
+    "pair-train": "learn from your own pairs how to match photos",
 }
 
 

@@ -2,6 +2,7 @@
 
 import argparse
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -51,8 +52,12 @@ def run(args: argparse.Namespace) -> int:
     if args.cell or args.recipe:
         from gluepath.cell.config import find_recipe, load_cell
 
-        cell = load_cell(args.cell) if args.cell else None
-        recipe = find_recipe(cell, args.recipe)
+        try:
+            cell = load_cell(args.cell) if args.cell else None
+            recipe = find_recipe(cell, args.recipe)
+        except GluepathError:
+            _clear_waypoints(args.output, args.scans)
+            raise
     settings = _overridden(cell.scanner if cell else ScannerSettings(), args)
     outputs = Outputs(args.output, args.scans, cell)
     outputs.clear()
@@ -70,6 +75,19 @@ def run(args: argparse.Namespace) -> int:
     if len(args.scans) == 1:
         return _report_scan(args.scans[0], lambda: plan(args.scans[0]), args.json)
     return _run_many(args.scans, plan, workers, args.json)
+
+
+def _clear_waypoints(patterns: list[str], scans: list[Path]) -> None:
+    """A cell file that was edited badly between two soles must not leave the robot the first one's path."""
+    from gluepath.output_names import OutputName, check_distinct, old_files, real
+    from gluepath.outputs import LIVE_SCAN, WAYPOINTS
+
+    with suppress(UsageError, OSError):
+        stems = [scan.stem for scan in scans] or [LIVE_SCAN]
+        names = [OutputName.of(pattern, stem) for stem in stems for pattern in patterns]
+        check_distinct(names, scans)
+        for path in old_files([name for name in names if name.suffix in WAYPOINTS]):
+            real(path).unlink()
 
 
 def _overridden(settings: "ScannerSettings", args: argparse.Namespace) -> "ScannerSettings":

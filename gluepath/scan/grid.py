@@ -1,5 +1,7 @@
 """From points to a height map, without moving them wherever the scanner measured on a grid."""
 
+from collections.abc import Iterator
+
 import cv2
 import numpy as np
 
@@ -15,7 +17,7 @@ MAX_CELLS = 150_000_000
 
 _SAMPLE = 4000
 _PATCH = 400
-_CHUNK = 1 << 16  # points handled at once, to stay in the processor's cache
+_CHUNK = 1 << 15  # points handled at once, to stay in the processor's cache
 _STRAY_MM = 30  # beyond the bulk of the points by this much
 
 
@@ -69,16 +71,13 @@ def _binned(points_mm: Floats) -> HeightMap:
 
     # Strays and points without a return land in the outermost cells, which are then dropped.
     z_mm = np.full(rows * columns, -np.inf, np.float32)
-    to_cells = np.insert(lattice + np.array([0, 0, 0.5]), 2, 0, axis=1)
-    for start in range(0, len(points_mm), _CHUNK):
-        chunk_mm = np.ascontiguousarray(points_mm[start : start + _CHUNK], np.float32)
+    weights = lattice.tolist()
+    for chunk in _chunks(points_mm):
+        x, y, z = np.array(chunk.T, np.float32, order="C")
+        cv2.patchNaNs(z, -np.inf)
         with np.errstate(invalid="ignore"):
-            column, row = (
-                axis.astype(np.int32)
-                for axis in to_cells[:, :3].astype(np.float32) @ chunk_mm.T + to_cells[:, 3:].astype(np.float32)
-            )
-            index = row.clip(0, rows - 1).astype(np.intp) * columns + column.clip(0, columns - 1)
-            np.maximum.at(z_mm, index, np.ascontiguousarray(chunk_mm[:, 2]))
+            column, row = (cv2.addWeighted(x, a, y, b, c + 0.5).ravel().astype(np.int32) for a, b, c in weights)
+            np.maximum.at(z_mm, row.clip(0, rows - 1) * columns + column.clip(0, columns - 1), z)
     steps_mm = np.linalg.inv(lattice[:, :2]).T
     return HeightMap(z_mm.reshape(rows, columns), -lattice[:, 2] @ steps_mm, steps_mm).view(slice(1, -1), slice(1, -1))
 
@@ -98,18 +97,25 @@ def _sample_mm(points_mm: Floats) -> Floats:
 
 def _patch_mm(points_mm: Floats, sample_mm: Floats) -> Floats:
     """The points nearest to a place where the scan is dense."""
-    apart_mm = np.abs(sample_mm[:24, None] - sample_mm).max(axis=2)
-    tenth_mm = np.partition(apart_mm, 30, axis=1)[:, 30]
-    centre_mm = sample_mm[np.argsort(tenth_mm)[4]]
-    reach_mm = np.median(tenth_mm) * max(3 * np.sqrt(_PATCH / 30 * _SAMPLE / len(points_mm)), 0.3)
-    y_mm = points_mm[:, 1]
-    band_mm = points_mm[np.flatnonzero(np.abs(y_mm - np.float32(centre_mm[1])) < reach_mm)]
-    near_mm = band_mm[(np.abs(band_mm[:, 0] - centre_mm[0]) < reach_mm) & np.isfinite(band_mm[:, 2]), :2].astype(float)
-    near_mm = np.unique(near_mm @ [1, 1j])
-    if len(near_mm) < 64:
+    sample = sample_mm @ [1, 1j]
+    crowding_mm = np.partition(np.abs(sample[:16, None] - sample[:1000]), 8, axis=1)[:, 8]
+    centre = sample[np.argsort(crowding_mm)[4]]
+    reach_mm = np.median(crowding_mm) * max(2 * np.sqrt(_PATCH / 8 * 1000 / len(points_mm)), 0.15)
+    low_mm, high_mm = np.float32(centre.imag - reach_mm), np.float32(centre.imag + reach_mm)
+    band_mm = np.vstack(
+        [chunk[np.flatnonzero((chunk[:, 1] > low_mm) & (chunk[:, 1] < high_mm))] for chunk in _chunks(points_mm)]
+    )
+    near = np.unique(
+        band_mm[(np.abs(band_mm[:, 0] - centre.real) < reach_mm) & np.isfinite(band_mm[:, 2]), :2] @ [1, 1j]
+    )
+    if len(near) < 64:
         raise _too_few_points()
-    near_mm = near_mm[np.argsort(np.abs(near_mm - centre_mm @ [1, 1j]))[:_PATCH]]
-    return np.column_stack([near_mm.real, near_mm.imag])
+    near = near[np.argsort(np.abs(near - centre))[:_PATCH]]
+    return np.column_stack([near.real, near.imag])
+
+
+def _chunks(points_mm: Floats) -> Iterator[Floats]:
+    return (points_mm[start : start + _CHUNK] for start in range(0, len(points_mm), _CHUNK))
 
 
 def _trimmed(height_map: HeightMap) -> HeightMap:

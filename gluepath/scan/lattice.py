@@ -1,6 +1,7 @@
 """Recovering the grid on which a scanner measured, from points that may since have been turned or shuffled."""
 
 import numpy as np
+from numpy.typing import NDArray
 
 from gluepath.arrays import Floats
 
@@ -13,18 +14,20 @@ def find_lattice(patch_mm: Floats, sample_mm: Floats) -> Floats:
     `patch_mm` (N, 2) holds all the points round one place, nearest first; `sample_mm` some from all over the scan.
     An axis on which the points are not evenly spaced gets cells that hold about one point each.
     """
-    offsets_mm = patch_mm - patch_mm[:_CENTRES, None]
-    apart_mm = np.hypot(offsets_mm[..., 0], offsets_mm[..., 1])
+    patch = patch_mm @ [1, 1j]
+    offsets_mm = patch - patch[:_CENTRES, None]
+    apart_mm = np.abs(offsets_mm)
     apart_mm[apart_mm < 1e-4] = np.inf
     to_nearest_mm = offsets_mm[np.arange(len(offsets_mm)), apart_mm.argmin(axis=1)]
     spacing_mm = float(np.median(apart_mm.min(axis=1)))
     mm2_per_point = np.pi * float(np.median(np.partition(apart_mm, 30, axis=1)[:, 30])) ** 2 / 31
 
+    guesses = []
     for angle_rad in (0, _row_direction_rad(to_nearest_mm)):
         axes = np.array([[np.cos(angle_rad), np.sin(angle_rad)], [-np.sin(angle_rad), np.cos(angle_rad)]])
-        pitches_mm = np.array([_even_pitch_mm(patch_mm @ axis, spacing_mm) for axis in axes])
-        if np.isfinite(pitches_mm).any():
-            break
+        guesses.append((axes, np.array([_even_pitch_mm(patch_mm @ axis, spacing_mm) for axis in axes])))
+    # A turned grid also lines up along its diagonals, but more closely. In a tie, x and y are kept.
+    axes, pitches_mm = max(guesses, key=lambda guess: (np.isfinite(guess[1]).sum(), np.nansum(guess[1]).round(2)))
     even = np.isfinite(pitches_mm)
     if even.all() and pitches_mm.prod() < 0.35 * mm2_per_point:
         even[pitches_mm.argmin()] = False
@@ -44,9 +47,9 @@ def _rounded(pitch_mm: float) -> float:
     return float(2 ** (np.round(8 * np.log2(pitch_mm)) / 8))
 
 
-def _row_direction_rad(to_nearest_mm: Floats) -> float:
+def _row_direction_rad(to_nearest_mm: NDArray[np.complex128]) -> float:
     """The most common direction to the nearest point, within 45 degrees of x."""
-    turns = np.exp(4j * np.arctan2(to_nearest_mm[:, 1], to_nearest_mm[:, 0]))
+    turns = np.exp(4j * np.angle(to_nearest_mm))
     agreeing = np.abs(turns - turns[:, None]) < 0.2
     return float(np.angle(turns[agreeing[agreeing.sum(axis=1).argmax()]].sum()) / 4)
 
@@ -71,13 +74,15 @@ def _locked_on(gradient: Floats, patch_mm: Floats, sample_mm: Floats) -> Floats:
     points = np.column_stack([points, np.ones(len(points))])
     first = fitted = np.append(gradient, 0)
     radius_mm = reach_mm[len(patch_mm) - 1]
-    while radius_mm < 4 * np.quantile(reach_mm, 0.99):
+    furthest_mm = np.quantile(reach_mm, 0.99)
+    while radius_mm < 4 * furthest_mm:
         inside = points[reach_mm <= radius_mm]
         index = inside @ fitted
         fits = np.abs(index - np.rint(index)) < 0.3
         if fits.mean() < 0.9:
             fitted = first
             break
-        fitted = np.linalg.lstsq(inside[fits], np.rint(index[fits]))[0]
+        weighted = inside.T * fits
+        fitted = np.linalg.solve(weighted @ inside + 1e-9 * np.eye(3), weighted @ np.rint(index))
         radius_mm *= 4
     return np.append(fitted[:2], fitted[2] - fitted[:2] @ patch_mm[0])

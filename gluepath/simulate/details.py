@@ -18,7 +18,7 @@ def detailed_height_mm(chance: Chance, body: Body, place: Place) -> Floats:
 
 def stripes(chance: Chance, place: Place, angle_rad: float, period_mm: float, gap_mm: float) -> Bools:
     """True on lines `gap_mm` wide that cross the sole."""
-    across_mm = place.x_mm * np.sin(angle_rad).item() + place.y_mm * np.cos(angle_rad).item()
+    across_mm: Floats = place.x_mm * np.sin(angle_rad).item() + place.y_mm * np.cos(angle_rad).item()
     if chance.maybe(0.25):
         across_mm = across_mm + chance.between(1, 4) * np.sin(place.x_mm / chance.between(3, 15))
     return (across_mm + chance.between(0, period_mm)) % period_mm < gap_mm
@@ -96,7 +96,7 @@ def _slots(chance: Chance, body: Body, place: Place, z_mm: Floats) -> Floats:
             notches |= body.outline.bump(centre / count, width_mm / 2) > np.exp(-1)
         cut = notches.take(place.nearest)
     bed_mm = body.bed.height_mm(place.x_mm, place.y_mm)
-    floor_mm = bed_mm + (body.wall.top_mm.take(place.nearest) - bed_mm) * chance.between(0, 0.7)
+    floor_mm: Floats = bed_mm + (body.wall.top_mm.take(place.nearest) - bed_mm) * chance.between(0, 0.7)
     if chance.maybe(0.6):
         floor_mm = bed_mm - chance.between(0, 4)
     if chance.maybe(0.15):

@@ -33,7 +33,13 @@ def side_by_side(soles: Sequence[Sole], gap_mm: float, stagger_mm: float = 0, be
         z_mm[covered] = own_mm[covered] + lift_mm
     if not belt:
         z_mm[z_mm == 0] = np.nan
-    return HeightMap(z_mm + np.random.default_rng(0).normal(0, 0.03, z_mm.shape).astype(np.float32), low_mm, steps_mm)
+    z_mm += np.random.default_rng(0).normal(0, 0.03, (rows, columns))
+    return HeightMap(z_mm, low_mm, steps_mm)
+
+
+def without_belt(simulated: SimulatedScan) -> SimulatedScan:
+    z_mm = np.where(np.isnan(simulated.sole.surface.z_mm), np.float32(np.nan), simulated.height_map.z_mm)
+    return replace(simulated, height_map=replace(simulated.height_map, z_mm=z_mm))
 
 
 def cut_short(simulated: SimulatedScan, edge: int, depth_mm: float) -> HeightMap:

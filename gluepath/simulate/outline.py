@@ -66,7 +66,8 @@ class Outline:
         """From 0 to 1 at each point of the line, peaking this share of the way round."""
         count = len(self.points_mm)
         away_mm = np.abs((np.arange(count) - (centre_share - 0.5) * count) % count - count / 2) * STEP_MM
-        return np.exp(-np.minimum((away_mm / half_length_mm) ** flatness, 50))
+        bump: Floats = np.exp(-np.minimum((away_mm / half_length_mm) ** flatness, 50))
+        return bump
 
 
 def random_outline(chance: Chance, length_mm: float) -> Outline:
@@ -103,4 +104,5 @@ def random_outline(chance: Chance, length_mm: float) -> Outline:
 
 def _eased(at: Floats, knots: list[float], values: list[float]) -> Floats:
     whole, part = np.divmod(np.interp(at, knots, np.arange(len(knots))), 1)
-    return np.interp(whole + (1 - np.cos(np.pi * part)) / 2, np.arange(len(knots)), values)
+    eased: Floats = whole + (1 - np.cos(np.pi * part)) / 2
+    return np.interp(eased, np.arange(len(knots)), values)

@@ -81,6 +81,6 @@ def _spiked(chance: Chance, z_mm: Floats, pitch_mm: Floats) -> Floats:
 
 def _displaced(chance: Chance, z_mm: Floats) -> Floats:
     """Points that were not measured on a grid, and so sit up to half a cell from where they belong."""
-    rows, columns = np.indices(z_mm.shape)
+    columns = np.arange(z_mm.shape[1])
     moved = chance.rng.random(z_mm.shape) < chance.between(0.05, 0.25)
-    return z_mm[rows, (columns + moved * chance.rng.choice([-1, 1], z_mm.shape)).clip(0, z_mm.shape[1] - 1)]
+    return np.take_along_axis(z_mm, (columns + moved * chance.rng.choice([-1, 1], z_mm.shape)).clip(0, columns[-1]), 1)

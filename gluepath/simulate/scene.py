@@ -28,19 +28,23 @@ class SimulatedScan:
     impostor: bool
 
     @property
+    def glue_line_mm(self) -> Floats:
+        """At the default recipe's inset."""
+        return self.sole.wall_mm[:, WALL_INSETS_MM.index(4)]
+
+    @property
     def scan(self) -> Scan:
         return Scan(self.height_map.to_points(), "simulated")
 
     def truth(self) -> dict[str, Any]:
         """The content of a `.truth.json` file."""
-        wall_mm = np.round(self.sole.wall_mm, 3)
         return {
             "format": 1,
             "side": self.sole.side,
             "length_mm": round(self.sole.length_mm, 1),
             "features": sorted(self.features),
-            "bond_line_mm": wall_mm[:, 0].tolist(),
-            "glue_line_mm": wall_mm[:, WALL_INSETS_MM.index(4)].tolist(),
+            "bond_line_mm": self.sole.bond_line_mm.round(3).tolist(),
+            "glue_line_mm": self.glue_line_mm.round(3).tolist(),
         }
 
 
@@ -52,10 +56,12 @@ def simulate_scan(
     without: frozenset[str] = frozenset(),
     pitch_mm: tuple[float, float] | None = None,
     margin_mm: float = 20,
+    field_mm: tuple[float, float] = (0, 0),
 ) -> SimulatedScan:
     """One scan, the same for the same arguments. `easy` is an ordinary adult sole on a belt, cleanly scanned.
 
-    `without` names `FEATURES` to leave out; `margin_mm` is how much belt is seen round the sole.
+    `without` names `FEATURES` to leave out; `margin_mm` is how much belt is seen round the sole, or more if that is
+    needed to fill `field_mm`.
     """
     chance = Chance(seed, without | (frozenset(FEATURES) - _EASY if easy else frozenset()))
     usual = easy or chance.maybe(0.7)
@@ -65,7 +71,8 @@ def simulate_scan(
         yaw_rad = chance.between(0, 2 * np.pi)
     turn = np.array([[np.cos(yaw_rad), np.sin(yaw_rad)], [-np.sin(yaw_rad), np.cos(yaw_rad)]])
     outline_mm = (body.outline.points_mm + loops.outward_normals(body.outline.points_mm) * body.edge_mm[:, None])[::5]
-    low_mm, high_mm = (outline_mm @ turn).min(axis=0) - margin_mm, (outline_mm @ turn).max(axis=0) + margin_mm
+    margins_mm = np.maximum((field_mm - np.ptp(outline_mm @ turn, axis=0)) / 2, margin_mm)
+    low_mm, high_mm = (outline_mm @ turn).min(axis=0) - margins_mm, (outline_mm @ turn).max(axis=0) + margins_mm
 
     random_pitch_mm = _random_pitch_mm(chance, easy)
     pitch = np.array(pitch_mm or random_pitch_mm)

@@ -31,12 +31,19 @@ def cut_off(part: Part) -> RefusedError:
 
 
 def explained_by_cut(part: Part, refusal: RefusedError) -> RefusedError:
-    """Where the belt was cut away, a cut shows only as trouble along a straight stretch of the scan's edge."""
-    if len(part.cut_mm) < 2 or refusal.code == "tread_up":
-        return refusal
-    if refusal.at_mm is None:
-        return cut_off(part) if refusal.code == "not_a_sole" and len(part.cut_mm) > 40 else refusal
-    return cut_off(part) if np.hypot(*(part.cut_mm - refusal.at_mm).T).min() < 6 else refusal
+    """Whatever went wrong with a sole that runs off the scan, that is the thing to mend."""
+    long_cut = len(part.cut_mm) * part.levelled.pitch_mm.min() > 30
+    return cut_off(part) if long_cut or (refusal.at_mm and _near_cut(part, np.array([refusal.at_mm]))) else refusal
+
+
+def _near_cut(part: Part, points_mm: Floats) -> bool:
+    return bool((np.abs((points_mm[:, :2] @ [1, 1j])[:, None] - part.cut_mm @ [1, 1j]) < 2.5).any())
+
+
+def check_whole(part: Part, line_mm: Floats) -> None:
+    """Without a belt, a lug can end as squarely as a cut does, so only a cut at the line counts."""
+    if _near_cut(part, line_mm):
+        raise cut_off(part)
 
 
 def touching(at_mm: Floats | None = None) -> RefusedError:
@@ -46,7 +53,6 @@ def touching(at_mm: Floats | None = None) -> RefusedError:
 
 def check_part(part: Part) -> None:
     """What can be told from the outline alone."""
-    # Without a belt the scan ends where the sole does, so touching its edge proves nothing yet.
     if part.belt and len(part.cut_mm):
         raise cut_off(part)
     if is_sole_sized(part.outline_mm):
@@ -105,7 +111,7 @@ def check_shape(line_mm: Floats, anatomy: Anatomy) -> None:
 def check_seen(levelled: HeightMap, line_mm: Floats) -> Floats:
     """Returns the heights at `_ACROSS_MM` from each point of the line."""
     z_mm = levelled.sample_lines(line_mm[:, :2], loops.outward_normals(line_mm), _ACROSS_MM)
-    unseen = np.isnan(z_mm).all(axis=1)
+    unseen = np.isfinite(z_mm).sum(axis=1) == 0
     gap_mm, middle = _longest_run(unseen, line_mm)
     remedy = "raise the exposure, and check for dirt on the scanner or lost profiles"
     if gap_mm > MAX_GAP_MM:
@@ -119,7 +125,7 @@ def check_seen(levelled: HeightMap, line_mm: Floats) -> Floats:
 def check_supported(levelled: HeightMap, line_mm: Floats) -> None:
     """The measured surface passes through the line, but for gaps short enough to bridge."""
     z_mm = check_seen(levelled, line_mm)
-    supported = (np.hypot(z_mm - line_mm[:, 2:], _ACROSS_MM / 2) < _SUPPORT_MM).any(axis=1)
+    supported = (np.hypot(z_mm - line_mm[:, 2:], _ACROSS_MM / 2) < _SUPPORT_MM).sum(axis=1) > 0
     gap_mm, middle = _longest_run(~supported, line_mm)
     if gap_mm > MAX_GAP_MM:
         reason = f"for {gap_mm:.0f} mm the measured heights do not follow the rim: look for damage or an object there"

@@ -31,7 +31,7 @@ class Part:
     outline_mm: Floats  # (M, 2), counter-clockwise, good to about a millimetre
     levelled: HeightMap  # filtered heights above the belt; NaN on the belt and on other parts
     belt: Belt | None
-    cut_mm: Floats  # (K, 2): the points of the outline that lie on the edge of the scan
+    cut_mm: Floats  # (K, 2): where the part seems to run off the edge of the scan
 
     @property
     def length_mm(self) -> float:
@@ -85,7 +85,7 @@ def is_sole_sized(outline_mm: Floats, slack: float = 0) -> bool:
 
 def _contours(grid: HeightMap, raised: Image, bare: Image) -> list[Floats]:
     """Outlines in cells. Unseen cells may join things; belt that was seen keeps them apart."""
-    solid = raised & (cv2.boxFilter(raised, -1, (3, 3), normalize=False) > 2)
+    solid: Image = raised & (cv2.boxFilter(raised, -1, (3, 3), normalize=False) > 2)
     reach = np.maximum(np.rint(3 / grid.pitch_mm).astype(int), 1) * 2 + 1
     padded = np.pad(solid, reach.max())
     closed = cv2.morphologyEx(padded, cv2.MORPH_CLOSE, np.ones(reach[::-1], np.uint8))
@@ -137,5 +137,23 @@ def _cut_out(height_map: HeightMap, grid: HeightMap, belt: Belt | None, contours
     for other in contours[:index] + contours[index + 1 :]:
         corners = np.rint(crop.to_cells(grid.to_mm(other))).astype(np.int32)
         cv2.polylines(cv2.fillPoly(z_mm, [corners], np.nan), [corners], True, np.nan, int(3 / crop.pitch_mm.min()))
-    at_edge = ((contour == 0) | (contour == np.subtract(grid.z_mm.shape[::-1], 1))).any(axis=1)
-    return Part(outline_mm, replace(crop, z_mm=z_mm), belt, grid.to_mm(contour[at_edge]))
+    if belt:
+        cut_mm = grid.to_mm(contour[((contour == 0) | (contour == np.subtract(grid.z_mm.shape[::-1], 1))).any(axis=1)])
+    else:
+        cut_mm = _square_ends_mm(replace(crop, z_mm=z_mm))
+    return Part(outline_mm, replace(crop, z_mm=z_mm), belt, cut_mm)
+
+
+def _square_ends_mm(crop: HeightMap) -> Floats:
+    """Without a belt the scan ends where the sole does, so touching its edge proves nothing.
+
+    But a whole sole tapers towards that edge, while a cut one is nearly as wide there as 2 mm further in.
+    """
+    seen, cuts = np.isfinite(crop.z_mm), [np.empty((0, 2))]
+    for axis, lines in enumerate((seen.T, seen)):
+        inward = min(int(np.ceil(2 / crop.pitch_mm[axis])), len(lines) - 1)
+        for edge, inner in ((0, inward), (len(lines) - 1, len(lines) - 1 - inward)):
+            along = np.flatnonzero(lines[edge])
+            if len(along) > max(0.72 * lines[inner].sum(), 8 / crop.pitch_mm[1 - axis]):
+                cuts.append(np.roll(np.column_stack([np.full(len(along), edge), along]), axis, axis=1))
+    return crop.to_mm(np.vstack(cuts))

@@ -25,6 +25,7 @@ def measure_sole(part: Part, model: Model | None, trace: SoleTrace) -> Sole:
     try:
         checks.check_part(part)
         wall_mm = _by_network(part, model, trace) if model else _by_contour(part, trace)
+        checks.check_whole(part, wall_mm[:, 0])
         anatomy = anatomy_of(wall_mm[:, 0])
         checks.check_shape(wall_mm[:, 0], anatomy)
     except RefusedError as refusal:
@@ -41,8 +42,10 @@ def measure_sole(part: Part, model: Model | None, trace: SoleTrace) -> Sole:
 
 def _by_network(part: Part, model: Model, trace: SoleTrace) -> Floats:
     trace.raster = raster.rasterise(part.levelled, part.outline_mm)
-    channels = raster.channels(trace.raster.z_mm)
-    distance_mm, odds = model.region(channels)
+    window = raster.occupied(trace.raster, part.outline_mm)
+    channels = raster.channels(trace.raster.z_mm[window])
+    distance_mm = np.full(raster.SHAPE, -raster.MAX_DISTANCE_MM, np.float32)
+    distance_mm[window], odds = model.region(channels)
     trace.distance_mm, trace.mask = distance_mm, edge.cleaned_mask(distance_mm)
     trace.edge = edge.laplacian_edge(trace.mask)
     lines_mm = edge.edge_lines_mm(trace.edge, replace(trace.raster, z_mm=distance_mm))

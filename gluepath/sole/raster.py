@@ -8,6 +8,7 @@ from gluepath.scan.heightmap import HeightMap
 
 SHAPE = (256, 512)
 PIXEL_MM = 0.8
+MAX_DISTANCE_MM = 4.0  # where the signed distance to the bond line is clipped
 
 
 def long_axis(outline_mm: Floats) -> Floats:
@@ -24,6 +25,15 @@ def rasterise(levelled: HeightMap, outline_mm: Floats) -> HeightMap:
     aligned_mm = outline_mm @ axes.T
     corner_mm = (aligned_mm.min(axis=0) + aligned_mm.max(axis=0) - PIXEL_MM * np.subtract(SHAPE[::-1], 1)) / 2
     return levelled.regrid(corner_mm @ axes, PIXEL_MM * axes, SHAPE)
+
+
+def occupied(raster: HeightMap, outline_mm: Floats) -> tuple[slice, slice]:
+    """The rows and columns that hold the part, in multiples of 32. The network need not look at the blank rest."""
+    columns, rows = np.minimum(
+        (np.ptp(raster.to_cells(outline_mm), axis=0) + 12) // 32 * 16 + 16, np.array(SHAPE[::-1]) // 2
+    )
+    row, column = SHAPE[0] // 2, SHAPE[1] // 2
+    return slice(row - int(rows), row + int(rows)), slice(column - int(columns), column + int(columns))
 
 
 def channels(z_mm: Floats) -> Floats:

@@ -40,7 +40,7 @@ def measure_rim(model: Model, levelled: HeightMap, line_mm: Floats) -> Rim:
     bond_mm = _relaxed(np.column_stack([line_mm, z_mm]), 2.5)
     dips_rad = loops.smooth(answer[:, rim_answer.DIPS], 1.5)
     dips_rad = np.column_stack([np.zeros(len(dips_rad)), dips_rad.clip(max=np.pi / 2)])
-    inward_mm, down_mm = WALL_INSETS_MM * np.cos(dips_rad), WALL_INSETS_MM * np.sin(dips_rad)
+    inward_mm, down_mm = np.cos(dips_rad) * WALL_INSETS_MM, np.sin(dips_rad) * WALL_INSETS_MM
     steps_mm = np.dstack([loops.outward_normals(bond_mm)[:, None] * inward_mm[..., None], down_mm])
     doubt_mm = np.exp(answer[:, [rim_answer.LINE_DOUBT, rim_answer.GLUE_DOUBT]].max(axis=1).clip(max=5))
     return Rim(bond_mm[:, None] - steps_mm, doubt_mm, moved_mm)

@@ -14,9 +14,8 @@ from gluepath.files import write_atomically
 from gluepath.scan.heightmap import HeightMap
 from gluepath.simulate.scene import simulate_scan
 from gluepath.sole.find import find_parts
-from gluepath.sole.raster import PIXEL_MM, rasterise
+from gluepath.sole.raster import MAX_DISTANCE_MM, PIXEL_MM, rasterise
 
-MAX_DISTANCE_MM = 4.0
 _IMPOSTOR_EVERY = 12
 
 

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+import numpy as np
 import shapely
 from scipy.spatial import KDTree
 
@@ -27,4 +28,4 @@ def grade(found: SoleResult, bond_line_mm: Floats, glue_line_mm: Floats) -> Grad
 def hausdorff_mm(loop_mm: Floats, other_mm: Floats) -> float:
     """The furthest that either closed loop strays from the other."""
     ours, theirs = loops.resample(loop_mm, 0.1), loops.resample(other_mm, 0.1)
-    return float(max(KDTree(ours).query(theirs)[0].max(), KDTree(theirs).query(ours)[0].max()))
+    return float(max(np.max(KDTree(ours).query(theirs)[0]), np.max(KDTree(theirs).query(ours)[0])))

@@ -7,7 +7,8 @@ import torch
 from torch import Tensor, nn
 
 from gluepath.sole import raster
-from gluepath.teach.examples import MAX_DISTANCE_MM, Example
+from gluepath.sole.raster import MAX_DISTANCE_MM
+from gluepath.teach.examples import Example
 from gluepath_models.networks import RegionNetwork
 
 BATCH = 6

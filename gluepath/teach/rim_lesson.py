@@ -44,7 +44,8 @@ class RimLesson:
         doubts = answer[:, [rim_answer.LINE_DOUBT, rim_answer.GLUE_DOUBT]]
         honesty = doubts + (torch.cat([line_mm, glue_mm], dim=1).detach() + 0.02) * (-doubts).exp()
         loss: Tensor = _cost(line_mm) + 0.5 * _cost(height_mm) + 0.6 * _cost(glue_mm)
-        return loss + 0.5 * (wall_mm * (4 / insets_mm).clamp(max=1)).mean() + 0.08 * honesty.mean()
+        loss += 0.5 * (wall_mm * (4 / insets_mm).clamp(max=1)).mean() + 0.08 * honesty.mean()
+        return loss
 
 
 def _cost(error_mm: Tensor) -> Tensor:
