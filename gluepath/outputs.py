@@ -49,6 +49,8 @@ class Outputs:
             self._all = [name for names in per_scan for name in names]
             check_distinct(self._all, [*inputs, *protected, *(cell.files if cell else ())])
         self._names = dict(zip(scans, per_scan, strict=True))
+        if cell and cell.calibration and cell.handover and not inputs:
+            cell.handover.check_live()
         for name in self._all:
             self._check_cell(name)
 

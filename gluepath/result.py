@@ -79,6 +79,7 @@ class SoleResult:
     refusal: RefusedError | None = None
     encoder_count: int | None = None
     trace: SoleTrace = field(default_factory=SoleTrace, repr=False)
+    solid: HeightMap | None = field(default=None, repr=False)  # the sole's envelope, once it has been made
     # In the robot's frame only: (4, 4) calibration and hand-over together, and the program that passed the checks.
     scan_to_robot: Floats | None = None
     program: "Program | None" = field(default=None, repr=False)
@@ -129,7 +130,7 @@ class SoleResult:
         if self.scan_to_robot is not None:
             entry["scan_to_robot"] = self.scan_to_robot.tolist()
         if self.sole:
-            entry["surface"] = envelope.to_json(envelope.envelope(self.sole))
+            entry["surface"] = envelope.to_json(self.solid or envelope.envelope(self.sole))
         return entry
 
 

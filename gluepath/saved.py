@@ -68,7 +68,7 @@ def _sole(entry: dict[str, Any], in_robot_frame: bool) -> SoleResult:
         bond_line = rotations.moved(bond_line, np.linalg.inv(move))
     surface = envelope.from_json(entry["surface"])
     sole = Sole(bond_line[:, None], bond_line[:, :2], surface, entry["side"], float(entry["length_mm"]))
-    return SoleResult(sole, passes, encoder_count=count, scan_to_robot=move)
+    return SoleResult(sole, passes, encoder_count=count, solid=surface, scan_to_robot=move)
 
 
 def _pass(entry: dict[str, Any]) -> Pass:

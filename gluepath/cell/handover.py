@@ -34,13 +34,17 @@ class Handover(Checked):
         half = 1 << (self.counter_bits - 1)
         return (count + half) % (2 * half) - half
 
-    def travel_mm(self, scanner: ScannerSettings, encoder_count: int | None, stop_count: int | None) -> float:
-        """Along +y, from when y = 0 was under the laser (at `encoder_count`) to when the poses hold."""
-        if self.kind == "fixed" and encoder_count is not None:
+    def check_live(self) -> None:
+        if self.kind == "fixed":
             raise UsageError(
-                "a live or recorded scan starts afresh at each sole, so handover kind fixed cannot place it; "
+                "a live scan starts its y afresh at each sole, so handover kind fixed cannot place it; "
                 "use indexed or tracked"
             )
+
+    def travel_mm(self, scanner: ScannerSettings, encoder_count: int | None, stop_count: int | None) -> float:
+        """Along +y, from when y = 0 was under the laser (at `encoder_count`) to when the poses hold."""
+        if encoder_count is not None:
+            self.check_live()
         return self.counted_mm(scanner, encoder_count, stop_count) if self.counted else self.distance_mm or 0.0
 
     def counted_mm(self, scanner: ScannerSettings, encoder_count: int | None, stop_count: int | None) -> float:

@@ -9,13 +9,13 @@ import numpy as np
 
 from gluepath.arrays import Floats, Image
 from gluepath.errors import InputError
+from gluepath.path.envelope import UNSEEN_MM
 from gluepath.scan.heightmap import HeightMap
 from gluepath.text_table import read_table
 
 SMALLEST_MM, LARGEST_MM = 10.0, 40.0  # the diameter of a post
 LOWEST_MM = 4.0  # above what surrounds it
 MAX_POINTS = 1000
-_UNSEEN_MM = -1e6
 _EDGE_MM = 1.0  # a step from one cell to the next that no top has
 
 
@@ -51,8 +51,8 @@ def read_points(path: Path) -> Points:
 
 def find_markers(scan: HeightMap) -> Floats:
     """(N, 3) the middle of each post's top."""
-    z_mm = cv2.medianBlur(np.nan_to_num(scan.z_mm, nan=_UNSEEN_MM), 3)
-    smooth = (cv2.morphologyEx(z_mm, cv2.MORPH_GRADIENT, np.ones((3, 3))) < _EDGE_MM) & (z_mm > _UNSEEN_MM)
+    z_mm = cv2.medianBlur(np.nan_to_num(scan.z_mm, nan=UNSEEN_MM), 3)
+    smooth = (cv2.morphologyEx(z_mm, cv2.MORPH_GRADIENT, np.ones((3, 3))) < _EDGE_MM) & (z_mm > UNSEEN_MM)
     _, labels, boxes, _ = cv2.connectedComponentsWithStats(smooth.astype(np.uint8), connectivity=4)
     cell_mm2, border = abs(np.linalg.det(scan.steps_mm)), int(3 / scan.pitch_mm.min()) + 2
     diameters_mm = np.sqrt(4 / np.pi * boxes[:, cv2.CC_STAT_AREA] * cell_mm2)

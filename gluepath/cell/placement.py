@@ -8,6 +8,7 @@ from gluepath.arrays import Floats
 from gluepath.cell.calibration import check_axes, scanner_axes
 from gluepath.cell.config import Cell
 from gluepath.errors import RefusedError, UsageError
+from gluepath.path.envelope import envelope
 from gluepath.result import Result, SoleResult
 from gluepath.robot.checks import checked_program
 from gluepath.robot.program import Tracking
@@ -55,15 +56,18 @@ def _place(found: SoleResult, cell: Cell, stop_count: int | None) -> SoleResult:
         if count is None:
             raise UsageError(
                 "a tracked hand-over needs the encoder count at y = 0, which this scan does not hold; "
-                "use a live scanner or a recording, or give gluepath export --encoder-count"
+                "use --scanner (replay://FILE for a recording), or gluepath export --encoder-count"
             )
         tracking = Tracking(handover.wrapped(count), handover.start_routine, handover.stop_routine)
     carried: Floats = np.eye(4)
     carried[1, 3] = handover.travel_mm(cell.scanner, count, stop_count)
     move = cell.calibration.scan_to_robot @ carried
+    solid = found.solid or envelope(found.sole)
     try:
-        program = checked_program(found.sole, found.passes, move, cell.robot, cell.nozzle, cell.work_box, cell.arm)
+        program = checked_program(
+            solid, found.bond_line, found.passes, move, cell.robot, cell.nozzle, cell.work_box, cell.arm
+        )
     except RefusedError as refusal:
         return replace(found, sole=None, passes=(), refusal=refusal)
     passes = tuple(stroke.moved(move) for stroke in found.passes)
-    return replace(found, passes=passes, scan_to_robot=move, program=replace(program, tracking=tracking))
+    return replace(found, passes=passes, solid=solid, scan_to_robot=move, program=replace(program, tracking=tracking))

@@ -7,11 +7,11 @@ import numpy as np
 
 from gluepath import loops
 from gluepath.arrays import Floats, Image
+from gluepath.path.envelope import UNSEEN_MM, without_streaks
 from gluepath.scan.heightmap import HeightMap
 from gluepath.sole.shape import Sole
 
 _BORDER_MM = 4
-_LOW_MM = -1e6
 _HEIGHT_SIGMA_MM, _SLOPE_SIGMA_MM = 1.0, 6.0
 
 
@@ -34,13 +34,14 @@ class Bed:
         grid = HeightMap(np.empty(size[::-1], np.float32), corner @ axes, axes)
 
         z_mm = sole.surface.sample(grid.to_mm(np.dstack(np.meshgrid(*(np.arange(float(n)) for n in size)))))
+        z_mm = without_streaks(z_mm, z_mm, grid.pitch_mm)
         cells = np.rint(flat - corner).astype(np.int32)
         inside = cv2.fillPoly(np.zeros(z_mm.shape, np.uint8), [cells], (1,)) > 0
-        z_mm = np.where(inside & np.isfinite(z_mm), z_mm, _LOW_MM).astype(np.float32)
+        z_mm = np.where(inside & np.isfinite(z_mm), z_mm, UNSEEN_MM).astype(np.float32)
         z_mm[cells[:, 1], cells[:, 0]] = rim[:, 2]
-        known = z_mm > _LOW_MM
+        known = z_mm > UNSEEN_MM
         # Unseen cells are filled in first, from their neighbours: a shadow at the foot of a wall is no pocket.
-        z_mm = np.where(inside, _filled(z_mm, known), _LOW_MM).astype(np.float32)
+        z_mm = np.where(inside, _filled(z_mm, known), UNSEEN_MM).astype(np.float32)
         disc = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (int(bridge_mm) | 1,) * 2)
         z_mm = _filled(cv2.morphologyEx(z_mm, cv2.MORPH_CLOSE, disc), inside)
         return cls(HeightMap(cv2.GaussianBlur(z_mm, (0, 0), _HEIGHT_SIGMA_MM), grid.origin_mm, axes))

@@ -7,20 +7,20 @@ import numpy as np
 
 from gluepath.arrays import Floats
 from gluepath.errors import RefusedError
-from gluepath.path.envelope import envelope
 from gluepath.path.rotations import moved
 from gluepath.result import Pass
 from gluepath.robot.angles import nozzle_poses
 from gluepath.robot.clearance import check_clearance
 from gluepath.robot.program import Program, build_program
 from gluepath.robot.settings import Arm, Nozzle, Robot, WorkBox
-from gluepath.sole.shape import Sole
+from gluepath.scan.heightmap import HeightMap
 
 _PIXEL_MM = 0.5
 
 
 def checked_program(
-    sole: Sole,
+    solid: HeightMap,
+    bond_line_mm: Floats,
     passes: tuple[Pass, ...],
     scan_to_robot: Floats,
     robot: Robot,
@@ -28,8 +28,7 @@ def checked_program(
     box: WorkBox,
     arm: Arm | None,
 ) -> Program:
-    """From passes in the scan's frame to a program in the robot's. Raises RefusedError."""
-    solid = envelope(sole)
+    """From an envelope, bond line and passes in the scan's frame to a program in the robot's. Raises RefusedError."""
     program = build_program(passes, float(np.nanmax(solid.z_mm)), robot).moved(scan_to_robot)
     _check_box(np.vstack([program.points_mm, nozzle_poses(program.points_mm, program.turns, robot)[0]]), box)
     points, turns = program.points_mm, program.turns
@@ -44,7 +43,7 @@ def checked_program(
     back = np.linalg.inv(scan_to_robot)
     tips, nozzle_turns = nozzle_poses(moved(points, back), back[:3, :3] @ turns, robot)
     check_clearance(tips, nozzle_turns, float(program.blends_mm.max()), solid, nozzle)
-    return replace(program, covered_share=_covered_share(sole.bond_line_mm, passes))
+    return replace(program, covered_share=_covered_share(bond_line_mm, passes))
 
 
 def _check_box(points: Floats, box: WorkBox) -> None:

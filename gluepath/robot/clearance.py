@@ -4,17 +4,16 @@ import cv2
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from gluepath.arrays import Floats, Ints
+from gluepath.arrays import Floats
 from gluepath.errors import RefusedError
 from gluepath.path import rotations
-from gluepath.path.envelope import pooled
+from gluepath.path.envelope import UNSEEN_MM, nearest_cells, pooled
 from gluepath.path.placing import distances_mm, read_at
 from gluepath.robot.settings import Nozzle
 from gluepath.scan.heightmap import HeightMap
 
 _STEP_MM, _STEP_DEG = 2.0, 3.0
 _BLOCK = 4  # cells, for the first rough look
-_FLOOR_MM = -1e9
 _BATCH_CELLS = 1_000_000
 
 
@@ -30,7 +29,7 @@ def check_clearance(tips_mm: Floats, nozzle_turns: Floats, blend_mm: float, sole
     """In the scan's frame. The nozzle is a chain of balls and each cell of the sole is a solid column."""
     tips, turns = along_moves(tips_mm, nozzle_turns, _STEP_MM, _STEP_DEG)
     rough = pooled(sole, _BLOCK, _BLOCK)
-    rough_mm = np.fmax(rough.z_mm, _FLOOR_MM)
+    rough_mm = np.fmax(rough.z_mm, UNSEEN_MM)
     cell_mm = max(np.hypot(*(sole.steps_mm[0] + side * sole.steps_mm[1])) for side in (1, -1)) / 2
     cells_per_mm = np.linalg.norm(np.linalg.inv(sole.steps_mm), axis=0).max()
     back_mm, ball_mm = np.array(_balls(nozzle)).T
@@ -38,7 +37,7 @@ def check_clearance(tips_mm: Floats, nozzle_turns: Floats, blend_mm: float, sole
     steps_mm = _STEP_MM + back_mm * np.radians(_STEP_DEG)
     radii_mm = np.hypot(ball_mm + nozzle.clearance_mm + blend_mm / 3, steps_mm / 2)
     paths = tips - back_mm[:, None, None] * turns[:, :, 2]
-    for centres, cells, radius_mm in zip(paths, _nearest_cells(rough, paths), radii_mm, strict=True):
+    for centres, cells, radius_mm in zip(paths, nearest_cells(rough, paths), radii_mm, strict=True):
         reach = int((radius_mm + cell_mm) * cells_per_mm) + 1
         highest_mm = cv2.dilate(rough_mm, np.ones((2 * (reach // _BLOCK) + 3,) * 2, np.uint8))
         near = centres[centres[:, 2] - radius_mm < highest_mm[cells[:, 1], cells[:, 0]]]
@@ -58,17 +57,9 @@ def _balls(nozzle: Nozzle) -> list[tuple[float, float]]:
     return balls
 
 
-def _nearest_cells(surface: HeightMap, points_mm: Floats) -> Ints:
-    """(..., 2) column, row, on the map."""
-    cells = np.rint(surface.to_cells(points_mm[..., :2])).astype(np.intp)
-    for axis, size in enumerate(surface.z_mm.shape[::-1]):
-        cells[..., axis] = np.minimum(np.maximum(cells[..., axis], 0), size - 1)
-    return cells
-
-
 def _check_balls(centres: Floats, radius_mm: float, sole: HeightMap, reach: int, cell_mm: float) -> None:
-    cells, width = _nearest_cells(sole, centres), 2 * reach + 1
-    padded = cv2.copyMakeBorder(sole.z_mm, reach, reach, reach, reach, cv2.BORDER_CONSTANT, value=(_FLOOR_MM,))
+    cells, width = nearest_cells(sole, centres), 2 * reach + 1
+    padded = cv2.copyMakeBorder(sole.z_mm, reach, reach, reach, reach, cv2.BORDER_CONSTANT, value=(UNSEEN_MM,))
     windows = sliding_window_view(padded, (width, width))[cells[:, 1], cells[:, 0]]
     high = np.flatnonzero(windows > (centres[:, 2, None, None] - radius_mm).astype(np.float32))
     ball, row, column = np.unravel_index(high, windows.shape)
