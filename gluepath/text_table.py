@@ -7,7 +7,7 @@ which copes with more and can name the line at fault.
 import csv
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import chain
@@ -26,7 +26,7 @@ MAX_LIST_COLUMNS = 32
 
 _BLOCK_CHARS = 1 << 18
 _SAMPLE_CHARS = 1 << 13
-_SEPARATORS = (";", "\t", "|", ",", None)  # None is any run of blanks
+_SEPARATORS = (";", "\t", "|", None, ",")  # None is any run of blanks
 _COMMENT = re.compile(r"\s*(#(?!N/A|[A-Z/0]{3,5}[!?])|//|%)+")  # but not a spreadsheet's #DIV/0!
 _END_COMMENT = re.compile(r"\s(#|//)\s.*")
 _DIGIT = re.compile(r"\d")
@@ -78,7 +78,9 @@ class Layout:
             if "." in block or self.separator == ",":
                 raise ValueError
             block = block.replace(",", ".")
-        others = {place: len for place in range(self.width) if place not in self.numeric}
+        others: dict[int | str, Callable[[str], int]] = {
+            place: len for place in range(self.width) if place not in self.numeric
+        }
         if not _DIGIT.search(block) or (others and any(mark in block for mark in ("#", "//", "%"))):
             raise ValueError
         lines = block.split("\n")
@@ -182,7 +184,8 @@ def _learn_layout(lines: list[str], min_columns: int) -> Layout:
         separator: [cells for line in lines if _count_numbers(cells := _cells(line, separator)) >= 2]
         for separator in _SEPARATORS
     }
-    # Blanks also part the cells of "1, 2, 3", and commas those of "1,5;2,5", so the order breaks ties.
+    # Commas also part "1,5 2,5", so they come last and lose ties; but blanks do not part "1, 2, 3".
+    candidates[None] = [cells for cells in candidates[None] if not any(cell.strip(",") != cell for cell in cells)]
     separator = max(candidates, key=lambda separator: len(candidates[separator]))
     if not candidates[separator]:
         raise InputError(f"found no rows of {min_columns} or more numbers")
@@ -217,7 +220,7 @@ def _header(preamble: list[str], layout: Layout) -> tuple[str, ...]:
     fitting = []
     for line in reversed(preamble):
         comment = _COMMENT.match(line)
-        text = line[comment.end() :] if comment else line
+        text = line[comment.end() :] if comment else _END_COMMENT.sub("", line)
         cells = split_cells(text if layout.separator else re.sub(r"(?<=\S) (?=[(\[])", "", text), layout.separator)
         if all(_UNIT.fullmatch(cell) for cell in cells):
             continue

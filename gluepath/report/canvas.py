@@ -65,7 +65,8 @@ def unit(vectors: Floats) -> Floats:
 
 
 def _fixed(places: Floats | Sequence[Place] | Place) -> Image:
-    return np.clip(np.nan_to_num(np.asarray(places, float)) * (1 << _FRACTION_BITS), -1e8, 1e8).round().astype(np.int32)
+    scaled = np.nan_to_num(np.asarray(places, float)) * (1 << _FRACTION_BITS)
+    return np.array(np.clip(scaled, -1e8, 1e8).round(), np.int32)
 
 
 def _printable(words: str) -> str:

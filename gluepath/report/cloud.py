@@ -48,7 +48,7 @@ def _parts(subject: Subject) -> list[tuple[Floats, Colour]]:
             (_dotted(stroke.tips_mm[1:], stroke.targets_mm[1:]), NOZZLE),
         ]
     if subject.entry.refusal:
-        outline_mm = draped(subject.extent_mm, subject.heights)
+        outline_mm = draped(subject.extent_mm, subject.surface)
         parts.append((_dotted(outline_mm, np.roll(outline_mm, -1, axis=0)), REFUSED))
         parts += [(_dotted(at - _MARK_MM * np.eye(3), at + _MARK_MM * np.eye(3)), REFUSED) for at in subject.trouble_mm]
     return parts

@@ -67,9 +67,9 @@ def _asset(name: str) -> str:
 
 def _sole(subject: Subject) -> str:
     status = subject.entry.status
-    place = "".join(f" The ring marks x {x:.1f}, y {y:.1f}." for x, y, _ in subject.trouble_mm)
-    parts = [f'<h2>{subject.title} <span class="{status}">{status}</span></h2><p>{escape(subject.summary)}.{place}</p>']
-    if subject.heights:
+    place = "".join(f"<p>The ring marks x {x:.1f}, y {y:.1f}.</p>" for x, y, _ in subject.trouble_mm)
+    parts = [f'<h2>{subject.title} <span class="{status}">{status}</span></h2><p>{escape(subject.summary)}</p>{place}']
+    if subject.surface:
         # With no "<" in it, no name in the data can end the element that holds it.
         scene = json.dumps(_scene(subject), default=_plain).replace("<", "\\u003c")
         parts.append(Template(_asset("viewer.html")).substitute(scene=scene))
@@ -80,9 +80,9 @@ def _sole(subject: Subject) -> str:
 
 
 def _scene(subject: Subject) -> dict[str, Any]:
-    assert subject.heights
+    assert subject.surface
     centre_mm, axes, size_mm = relief.framed(subject.extent_mm, _MARGIN_MM, subject.heel_mm)
-    mesh = relief.fitted(subject.heights, centre_mm, axes, size_mm, _MESH_SIDE)
+    mesh = relief.fitted(subject.surface, centre_mm, axes, size_mm, _MESH_SIDE)
     range_mm = relief.height_range_mm(mesh.z_mm)
     return {
         "centre": np.append(centre_mm, np.mean(range_mm)),

@@ -10,7 +10,18 @@ from gluepath.loops import arc_mm
 from gluepath.report import canvas
 from gluepath.report.plan_view import plan_view
 from gluepath.report.relief import png_bytes
-from gluepath.report.subject import BACKGROUND, FAINT, REFUSED, RULE, START, TEXT, Subject, pass_colour, subjects
+from gluepath.report.subject import (
+    BACKGROUND,
+    FAINT,
+    REFUSED,
+    RULE,
+    START,
+    TEXT,
+    Subject,
+    nearest,
+    pass_colour,
+    subjects,
+)
 from gluepath.result import Result
 
 WIDTH = 1520
@@ -52,9 +63,10 @@ def _heading(subject: Subject, source: str) -> Image:
 def _height_chart(subject: Subject) -> Image:
     """The bond line unrolled, with the waypoints that follow it. A slip in height cannot be seen from above."""
     image, left, top, bottom = canvas.blank(WIDTH, 176), 64, 34, 146
-    line_mm = subject.line_mm
-    along_mm = arc_mm(line_mm)
     rounds = [(place, stroke) for place, stroke in enumerate(subject.entry.passes) if stroke.closed]
+    start = nearest(subject.line_mm, rounds[0][1].targets_mm[:1])[0] if rounds else 0
+    line_mm = np.roll(subject.line_mm, -start, axis=0)
+    along_mm = arc_mm(line_mm)
     z_mm = np.concatenate([line_mm[:, 2], *(stroke.targets_mm[:, 2] for _, stroke in rounds)])
     low_mm, high_mm = np.floor(z_mm.min() - 0.5), np.ceil(z_mm.max() + 0.5)
 
@@ -62,15 +74,15 @@ def _height_chart(subject: Subject) -> Image:
         x = np.interp(distances_mm, [0, along_mm[-1]], [left, WIDTH - 12])
         return np.column_stack([x, np.interp(heights_mm, [low_mm, high_mm], [bottom, top])])
 
-    canvas.text(image, f"z in mm along the bond line, {along_mm[-1]:.0f} mm from heel to heel", (0, 12), 17, FAINT)
+    canvas.text(image, f"z in mm along the bond line, which is {along_mm[-1]:.0f} mm round", (0, 12), 17, FAINT)
     for level_mm, y in ((low_mm, bottom), (high_mm, top)):
         canvas.line(image, [(left, y), (WIDTH, y)], RULE)
         canvas.text(image, f"{level_mm + 0:.0f}", (left - 14, y), 15, FAINT, anchor=1)
     canvas.line(image, to_pixels(along_mm[:-1], line_mm[:, 2]), subject.line_colour, 2)
     for place, stroke in reversed(rounds):
-        nearest = np.array([np.argmin(np.linalg.norm(line_mm - target, axis=1)) for target in stroke.targets_mm], int)
-        order = np.argsort(nearest)
-        points = to_pixels(along_mm[nearest], stroke.targets_mm[:, 2])[order]
+        closest = nearest(line_mm, stroke.targets_mm)
+        order = np.argsort(closest)
+        points = to_pixels(along_mm[closest], stroke.targets_mm[:, 2])[order]
         canvas.line(image, points, pass_colour(place))
         labelled_x = -np.inf
         for index, point in zip(order, points, strict=True):

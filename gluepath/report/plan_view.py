@@ -15,6 +15,7 @@ from gluepath.report.subject import (
     TEXT,
     Colour,
     Subject,
+    nearest,
     pass_colour,
     stroke_mm,
 )
@@ -25,6 +26,9 @@ _MARGIN_MM = 12.0
 _MAX_HEIGHT = 860
 _KEY_HEIGHT = 64
 _LABEL_RADIUS = 13
+# Where a number may stand, in pixels and in order of choice: out from the bond line, or off its waypoint.
+_OUTSIDE = np.array([24, 32, 40, 50])
+_ASIDE = np.array([(23, 0), (-23, 0), (0, -23), (0, 23)])
 
 
 def plan_view(subject: Subject, width: int) -> Image:
@@ -33,22 +37,31 @@ def plan_view(subject: Subject, width: int) -> Image:
     pixel_mm = max(size_mm[0] / width, size_mm[1] / _MAX_HEIGHT)
     height = 2 * int(size_mm[1] / pixel_mm / 2 + 1)
     image, range_mm = canvas.blank(width, height), None
-    if subject.heights:
+    if subject.heights and subject.surface:
         # Shaded at half size, which is still finer than most scans.
-        coarse = relief.resampled(subject.heights, centre_mm, 2 * pixel_mm * axes, (width // 2, height // 2))
-        range_mm = relief.height_range_mm(coarse.z_mm)
-        image = cv2.resize(relief.shaded(coarse, range_mm), (width, height), interpolation=cv2.INTER_CUBIC)
+        scan, sole = (
+            relief.resampled(heights, centre_mm, 2 * pixel_mm * axes, (width // 2, height // 2))
+            for heights in (subject.heights, subject.surface)
+        )
+        range_mm = relief.height_range_mm(sole.z_mm)
+        dimmed = cv2.addWeighted(relief.shaded(scan, range_mm), 0.5, canvas.blank(width // 2, height // 2), 0.5, 0)
+        image = cv2.resize(relief.shaded(sole, range_mm, dimmed), (width, height), interpolation=cv2.INTER_CUBIC)
     view = HeightMap(
         image[..., 0], centre_mm - np.array([width - 1, height - 1]) / 2 @ axes * pixel_mm, axes * pixel_mm
     )
 
     if subject.entry.refusal:
         canvas.line(image, view.to_cells(subject.extent_mm), FAINT, 1, closed=True)
-    canvas.line(image, view.to_cells(subject.line_mm[:, :2]), subject.line_colour, 2, closed=True)
     passes = list(enumerate(subject.entry.passes))
+    for place, stroke in passes:
+        canvas.line(image, view.to_cells(stroke_mm(stroke)[:, :2]), pass_colour(place), 2)
+    # On an upright wall the pass lies under the bond line, and its marks are then enough to show it.
+    canvas.line(image, view.to_cells(subject.line_mm[:, :2]), subject.line_colour, 2, closed=True)
     for place, stroke in reversed(passes):
-        _draw_pass(image, view, stroke, pass_colour(place))
-    taken: list[Floats] = []
+        _mark_pass(image, view, stroke, pass_colour(place))
+    taken = np.zeros_like(image)  # where a number's centre may not go
+    for _, stroke in passes:
+        canvas.line(taken, view.to_cells(stroke_mm(stroke)[:, :2]), TEXT, 2 * _LABEL_RADIUS + 10)
     for place, stroke in passes:
         _number_waypoints(image, view, stroke, pass_colour(place), subject.line_mm, taken)
     for trouble in view.to_cells(subject.trouble_mm[:, :2]):
@@ -57,13 +70,11 @@ def plan_view(subject: Subject, width: int) -> Image:
     return np.vstack([image, _key(subject, width, pixel_mm, axes, range_mm)])
 
 
-def _draw_pass(image: Image, view: HeightMap, stroke: Pass, colour: Colour) -> None:
+def _mark_pass(image: Image, view: HeightMap, stroke: Pass, colour: Colour) -> None:
     route, tips = view.to_cells(stroke_mm(stroke)[:, :2]), view.to_cells(stroke.tips_mm[:, :2])
     for target, tip in zip(route, tips, strict=False):
         canvas.line(image, [target, tip], NOZZLE)
         canvas.dot(image, tip, 2, NOZZLE)
-    canvas.line(image, route, BACKGROUND, 4)
-    canvas.line(image, route, colour, 2)
     for before, step in zip(route, np.diff(route, axis=0), strict=False):
         if np.hypot(*step) > 60:
             canvas.arrowhead(image, before + step / 2, step, 11, colour)
@@ -79,19 +90,22 @@ def _draw_pass(image: Image, view: HeightMap, stroke: Pass, colour: Colour) -> N
 
 
 def _number_waypoints(
-    image: Image, view: HeightMap, stroke: Pass, colour: Colour, line_mm: Floats, taken: list[Floats]
+    image: Image, view: HeightMap, stroke: Pass, colour: Colour, line_mm: Floats, taken: Image
 ) -> None:
-    """Numbers stand clear of the bond line, outside it. One that would cover another is left out."""
+    """Numbers stand outside the bond line, or beside a pass that is far from it. One with no room is left out."""
     targets, line = view.to_cells(stroke.targets_mm[:, :2]), view.to_cells(line_mm[:, :2])
-    places = targets - (0, 22)
+    choices = targets[:, None] + _ASIDE
     if len(line) > 2:
         line = counter_clockwise(line)
-        nearest = np.array([np.argmin(np.hypot(*(line - target).T)) for target in targets], int)
-        beside = np.hypot(*(line[nearest] - targets).T) * view.pitch_mm[0] < 6
-        places[beside] = (line[nearest] + 24 * outward_normals(line)[nearest])[beside]
-    for number, place in enumerate(places, 1):
-        if number == 1 or not taken or np.hypot(*(taken - place).T).min() > 2 * _LABEL_RADIUS:
-            taken.append(place)
+        closest = nearest(line, targets)
+        outside = line[closest, None] + _OUTSIDE[:, None] * outward_normals(line)[closest, None]
+        beside = np.hypot(*(line[closest] - targets).T) * view.pitch_mm[0] < 6
+        choices[beside] = outside[beside]
+    choices = np.clip(choices, _LABEL_RADIUS, np.array(image.shape[1::-1]) - _LABEL_RADIUS)
+    for number, places in enumerate(choices, 1):
+        free = [place for place in places if not taken[int(place[1]), int(place[0])].any()]
+        for place in free[:1] or places[: int(number == 1)]:
+            canvas.dot(taken, place, 2 * _LABEL_RADIUS - 1, TEXT)
             canvas.dot(image, place, _LABEL_RADIUS, START if number == 1 else BACKGROUND)
             canvas.text(image, str(number), place, 15, BACKGROUND if number == 1 else colour, anchor=0.5)
 

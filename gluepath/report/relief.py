@@ -4,11 +4,11 @@ import cv2
 import numpy as np
 
 from gluepath.arrays import Floats, Image
-from gluepath.report.subject import BACKGROUND
+from gluepath.report.canvas import blank
 from gluepath.scan.heightmap import HeightMap
 
 # Low to high. Cool and muted, so that the warm lines drawn on it stand out.
-_STOPS = np.array([(33, 43, 62), (42, 76, 116), (52, 118, 150), (104, 164, 174), (190, 214, 210)])
+_STOPS = np.array([(40, 54, 80), (46, 90, 134), (58, 128, 160), (108, 170, 180), (190, 214, 210)])
 RAMP = np.stack([np.interp(np.linspace(0, 4, 256), range(5), part) for part in _STOPS.T], axis=1).astype(np.uint8)
 
 
@@ -27,20 +27,8 @@ def framed(extent_mm: Floats, margin_mm: float, start_mm: Floats | None = None) 
 
 
 def resampled(heights: HeightMap, centre_mm: Floats, steps_mm: Floats, size: tuple[int, int]) -> HeightMap:
-    """The heights on another grid of `size` columns and rows. Holes keep their size."""
-    origin_mm = centre_mm - (np.array(size) - 1) / 2 @ steps_mm
-    to_cells = np.column_stack([(steps_mm @ np.linalg.inv(heights.steps_mm)).T, heights.to_cells(origin_mm)])
-    seen = np.isfinite(heights.z_mm)
-    # Heights are warped about their own level: interpolation loses digits far from zero.
-    level_mm = heights.z_mm.flat[seen.argmax()] if seen.any() else np.float32(0)
-    total, weight = (
-        cv2.warpAffine(
-            layer.astype(np.float32, copy=False), to_cells, size, flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
-        )
-        for layer in (np.where(seen, heights.z_mm - level_mm, 0), seen)
-    )
-    z_mm = np.where(weight > 0.5, total / np.maximum(weight, 0.5) + level_mm, np.nan)
-    return HeightMap(z_mm.astype(np.float32), origin_mm, steps_mm)
+    """The heights on a grid of `size` columns and rows about a centre."""
+    return heights.regrid(centre_mm - (np.array(size) - 1) / 2 @ steps_mm, steps_mm, size[::-1])
 
 
 def fitted(heights: HeightMap, centre_mm: Floats, axes: Floats, size_mm: Floats, side: int) -> HeightMap:
@@ -60,10 +48,10 @@ def height_range_mm(z_mm: Floats) -> tuple[float, float]:
     return low, max(high, low + 1)
 
 
-def shaded(heights: HeightMap, range_mm: tuple[float, float]) -> Image:
-    """Coloured by height and lit from the upper left. What was not seen takes the background's colour."""
+def shaded(heights: HeightMap, range_mm: tuple[float, float], behind: Image | None = None) -> Image:
+    """Coloured by height and lit from the upper left. Where nothing was seen, `behind` or the background shows."""
     seen = np.isfinite(heights.z_mm)
-    z_mm = np.where(seen, heights.z_mm - np.float32(range_mm[0]), 0).astype(np.float32)
+    z_mm: Image = np.where(seen, heights.z_mm - np.float32(range_mm[0]), 0).astype(np.float32)
     weight = cv2.GaussianBlur(seen.astype(np.float32), (0, 0), 1.0)
     z_mm = cv2.GaussianBlur(z_mm, (0, 0), 1.0) / np.maximum(weight, 1e-6)
     rise_right = cv2.Sobel(z_mm, -1, 1, 0, scale=1 / (8 * heights.pitch_mm[0]))
@@ -72,8 +60,8 @@ def shaded(heights: HeightMap, range_mm: tuple[float, float]) -> Image:
     light = 0.45 + 0.75 * np.clip(facing, 0, 1)
     shade = np.clip(z_mm * (255 / (range_mm[1] - range_mm[0])), 0, 255).astype(np.uint8)
     lit = cv2.multiply(cv2.applyColorMap(shade, RAMP[:, None]), cv2.merge([light] * 3), dtype=cv2.CV_8U)
-    lit[~seen] = BACKGROUND
-    return lit
+    cover = np.clip(2.5 * weight - 0.75, 0, 1)
+    return cv2.blendLinear(lit, blank(*seen.shape[::-1]) if behind is None else behind, cover, 1 - cover)
 
 
 def png_bytes(image: Image) -> bytes:

@@ -6,7 +6,7 @@ import numpy as np
 
 from gluepath import loops
 from gluepath.arrays import Floats
-from gluepath.report.subject import Subject
+from gluepath.report.subject import Subject, nearest
 
 OFFSETS_MM = np.linspace(-14, 26, 161)  # from the target, positive towards the inside of the sole
 _STEP_WITHOUT_PATH_MM = 5.0
@@ -22,12 +22,12 @@ def sections(subject: Subject) -> list[dict[str, Any]]:
     cuts = []
     for station in _stations(subject)[:_MAX_SECTIONS]:
         target_mm = station["target"]
-        nearest = np.argmin(np.linalg.norm(line_mm - target_mm, axis=1))
-        inward = inwards[nearest]
+        (closest,) = nearest(line_mm, target_mm[None])
+        inward = inwards[closest]
         places_mm = target_mm[:2] + OFFSETS_MM[:, None] * inward
         flat = {
             name: _flattened(point_mm, target_mm, inward)
-            for name, point_mm in (("bond", line_mm[nearest]), ("nozzle", station.get("tip")))
+            for name, point_mm in (("bond", line_mm[closest]), ("nozzle", station.get("tip")))
             if point_mm is not None
         }
         cuts.append(station | flat | {"ends": places_mm[[0, -1]], "z": subject.heights.sample(places_mm)})

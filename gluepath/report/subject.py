@@ -5,7 +5,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-from gluepath.arrays import Floats
+from gluepath.arrays import Floats, Ints
 from gluepath.result import Pass, Result, SoleResult
 from gluepath.scan.heightmap import HeightMap
 
@@ -30,7 +30,8 @@ def pass_colour(place: int) -> Colour:
 class Subject:
     entry: SoleResult
     title: str
-    heights: HeightMap | None  # with the belt, where the result has it
+    heights: HeightMap | None  # as scanned, or failing that `surface`
+    surface: HeightMap | None  # the sole alone and filtered, or failing that `heights`
     line_mm: Floats  # (N, 3): the bond line; for a refused sole the line that was not trusted, or nothing
     extent_mm: Floats  # (M, 2): a loop round what is worth showing; empty if nothing is known
 
@@ -50,7 +51,10 @@ class Subject:
     def trouble_mm(self) -> Floats:
         """(1, 3) where the refusal points to, or (0, 3)."""
         at_mm = self.entry.refusal.at_mm if self.entry.refusal else None
-        return draped(np.array([at_mm] if at_mm else [], float).reshape(-1, 2), self.heights)
+        xy_mm = np.array([at_mm] if at_mm else [], float).reshape(-1, 2)
+        if len(self.line_mm) == 0:
+            return draped(xy_mm, self.surface)
+        return np.column_stack([xy_mm, self.line_mm[nearest(self.line_mm[:, :2], xy_mm), 2]])
 
     @property
     def summary(self) -> str:
@@ -66,16 +70,17 @@ def subjects(result: Result) -> list[Subject]:
     found = []
     for number, entry in enumerate(result.soles or (SoleResult(),), 1):
         sole, trace = entry.sole, entry.trace
-        heights = result.height_map or (sole.surface if sole else trace.surface)
+        surface = sole.surface if sole else trace.surface
+        heights, surface = result.height_map or surface, surface or result.height_map
         line_mm = sole.bond_line_mm if sole else trace.line_mm
         line_mm = np.empty((0, 3)) if line_mm is None else line_mm
-        line_mm = draped(line_mm, heights) if line_mm.shape[1] == 2 else line_mm
+        line_mm = draped(line_mm, surface) if line_mm.shape[1] == 2 else line_mm
         line_mm = line_mm[np.isfinite(line_mm).all(axis=1)]
         extent_mm = sole.outline_mm if sole else trace.outline_mm
         title = "Scan" if extent_mm is None else f"Sole {number}"
         if extent_mm is None or len(extent_mm) == 0:
             extent_mm = corners_mm(heights) if heights else line_mm[:, :2]
-        found.append(Subject(entry, title, heights, line_mm, extent_mm))
+        found.append(Subject(entry, title, heights, surface, line_mm, extent_mm))
     return found
 
 
@@ -96,6 +101,11 @@ def draped(xy_mm: Floats, heights: HeightMap | None) -> Floats:
         elif np.isfinite(heights.z_mm).any():
             z_mm += np.nanmedian(heights.z_mm)
     return np.column_stack([xy_mm, z_mm])
+
+
+def nearest(line: Floats, points: Floats) -> Ints:
+    """For each point, the index of the closest point of the line."""
+    return np.array([np.argmin(np.linalg.norm(line - point, axis=1)) for point in points], int)
 
 
 def stroke_mm(stroke: Pass) -> Floats:

@@ -37,11 +37,11 @@ def _binary(points: Floats, scratch: Path) -> Iterator[Figure]:
     header = (scratch / "binary.ply").read_bytes()[: -flat.nbytes]
     (scratch / "big-endian.ply").write_bytes(header.replace(b"little", b"big") + flat.astype(">f4").tobytes())
     cloud = open3d.geometry.PointCloud(open3d.utility.Vector3dVector(flat.astype(float)))
-    open3d.io.write_point_cloud(str(scratch / "compressed.pcd"), cloud, compressed=True)
+    open3d.io.write_point_cloud(scratch / "compressed.pcd", cloud, compressed=True)
     cloud.normals = cloud.points
     for name in ("with-normals.pcd", "doubles-with-normals.ply"):
-        open3d.io.write_point_cloud(str(scratch / name), cloud)
+        open3d.io.write_point_cloud(scratch / name, cloud)
     for path in sorted(scratch.iterdir()):
         readers = (read_scan, open3d.io.read_point_cloud, open3d.t.io.read_point_cloud)
-        ours_ms, *theirs_ms = median_ms(*(partial(read, str(path)) for read in readers), repeats=5)
+        ours_ms, *theirs_ms = median_ms(*(partial(read, path) for read in readers), repeats=5)
         yield ratio(f"read {path.name} / the faster of Open3D's two readers", ours_ms, min(theirs_ms), 1.0)

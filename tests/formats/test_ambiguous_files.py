@@ -11,7 +11,8 @@ FULL_GRID = text(np.nan_to_num(HEIGHTS, nan=5), ",").splitlines(keepends=True)
 KEYENCE = FILES["keyence.csv"].decode().splitlines(keepends=True)
 REFUSED = {
     "more.pcd": (FILES["ascii.pcd"] + b"1 2 3\n", "holds 1,429"),
-    "more.ply": (FILES["ascii.ply"] + b"1 2 3\n", "more lines"),
+    "more.ply": (FILES["ascii.ply"] + b"1 2 3\n", "more data"),
+    "undeclared.pcd": (writers.pcd("binary") + POINTS.tobytes(), "more data"),
     "disagreeing.pcd": (FILES["binary.PCD"].replace(b"POINTS 1428", b"POINTS 1000"), "POINTS 1000 but"),
     "no-z.pcd": (writers.pcd("binary", "x y i") + bytes(20000), "one z"),
     "cut-face.ply": (FILES["extras.ply"][:-3], "4 'face' elements but it holds 3"),
@@ -34,6 +35,13 @@ def test_the_cause_is_named(read, name):
     content, cause = REFUSED[name]
     with pytest.raises(InputError, match=cause):
         read(name, content)
+
+
+def test_a_long_list_is_refused_before_it_is_parsed(read, monkeypatch):
+    for module in ("text", "limits"):
+        monkeypatch.setattr(f"gluepath.scan.formats.{module}.MAX_POINTS", 1000)
+    with pytest.raises(InputError, match="limit of 1,000"):
+        read("a.xyz", text(POINTS) + "damaged\n")
 
 
 def test_an_empty_row_is_no_profile_where_unseen_cells_have_a_mark(read):

@@ -2,7 +2,7 @@ import io
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from gluepath import text_table
@@ -14,6 +14,7 @@ def parse(text, **options):
     return parse_table(io.StringIO(text, newline=None), **options)
 
 
+@settings(max_examples=300)
 @given(
     rows=st.lists(st.tuples(*[st.integers(-(10**7), 10**7).map(lambda n: n / 1000)] * 3), min_size=2, max_size=6),
     marks=st.sampled_from([" .", "\t.", ",.", ";.", "|.", " ,", "\t,", ";,"]),

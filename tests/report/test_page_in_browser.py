@@ -76,7 +76,7 @@ def test_markup_in_names_stays_text(show):
 def test_the_view_turns_and_the_section_follows_the_slider(show):
     tab = show(RESULTS["ok"])
     view, section = tab.locator(".view"), tab.locator(".section")
-    assert pixels(view) > 100_000
+    assert pixels(view) > 80_000
     assert pixels(view, BOND_LINE) > 500
     assert "rim, waypoint 1\n" in tab.inner_text("output")
 

@@ -5,10 +5,13 @@ function drawSection(canvas, scene, { z, bond, nozzle, target, pass }) {
   const [rule, faint, text] = ["rule", "faint", "text"].map(themeColour);
   const [first, last] = [scene.offsets[0], scene.offsets.at(-1)];
   const [left, bottom] = [44, pen.height - 28];
-  const middle = nozzle ? (target[2] + nozzle[1]) / 2 - 3 : target[2] - 4;
-  const scale = Math.min((pen.width - left - 12) / (last - first), bottom / (2 * Math.abs(middle - target[2]) + 16));
+  const high = Math.max(bond[1], nozzle?.[1] ?? -Infinity) + 6;
+  const inside = z.filter((level, i) => level !== null && scene.offsets[i] > 0);
+  const low = Math.max(target[2] - 35, Math.min(target[2], ...inside)) - 4;
+  const middle = (low + high) / 2;
+  const scale = Math.min((pen.width - left - 12) / (last - first), bottom / (high - low));
   const place = ([offset, level]) => [left + (offset - first) * scale, bottom / 2 - (level - middle) * scale];
-  const step = scale > 6 ? 5 : 20;
+  const step = scale > 6 ? 5 : scale > 3 ? 10 : 50;
 
   const profile = z.map((level, i) => level === null ? null : place([scene.offsets[i], level]));
   pen.context.fillStyle = "rgb(36, 62, 92)";
@@ -44,7 +47,7 @@ function drawSection(canvas, scene, { z, bond, nozzle, target, pass }) {
   if (nozzle) {
     pen.line([place(nozzle), place([0, target[2]])], text, 1.5);
     mark("nozzle", nozzle, text, [0, -15]);
-    mark("target", [0, target[2]], scene.passes[pass].colour, [32, -4]);
+    mark("target", [0, target[2]], scene.passes[pass].colour, [30, -13]);
   }
   mark(scene.line.name, bond, scene.line.colour, [-22, -16]);
 }

@@ -70,7 +70,7 @@ class View {
 
   reset() {
     const [x, y] = this.scene.right;
-    Object.assign(this, { turn: 0.4 - Math.atan2(y, x), tilt: 0.85, zoom: 1, shift: [0, 0] });
+    Object.assign(this, { turn: 0.4 - Math.atan2(y, x), tilt: 1.05, zoom: 1, shift: [0, 0] });
     this.redraw();
   }
 
@@ -98,7 +98,7 @@ class View {
     const { scene } = this;
     const pen = (this.pen = new Pen(this.canvas));
     const [length, breadth, height] = scene.size;
-    this.scale = this.zoom * Math.min(0.95 * pen.width / Math.hypot(length, breadth), pen.height / (0.3 * length + 0.7 * breadth + height));
+    this.scale = this.zoom * Math.min(1.05 * pen.width / Math.hypot(length, breadth), pen.height / (0.2 * length + 0.5 * breadth + height + 20));
     const project = (point) => this.project(point);
     const layer = Object.assign(document.createElement("canvas"), { width: pen.width, height: pen.height });
     layer.getContext("2d").putImageData(this.surface.draw(project, pen.width, pen.height), 0, 0);

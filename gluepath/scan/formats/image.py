@@ -47,7 +47,7 @@ def _pixel_count(data: bytes) -> int:
     if order is None:
         raise FormatError("not a PNG or TIFF image")
     (start,) = struct.unpack_from(f"{order}I", data, 4)
-    tags = {}
+    tags: dict[int, int] = {}
     for entry in range(struct.unpack_from(f"{order}H", data, start)[0]):
         tag, kind, _, value = struct.unpack_from(f"{order}HHI4s", data, start + 2 + 12 * entry)
         tags.setdefault(tag, struct.unpack_from(order + ("H" if kind == _TIFF_SHORT else "I"), value)[0])

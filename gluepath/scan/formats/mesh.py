@@ -39,14 +39,14 @@ def _seen_from_above(corners_mm: Floats) -> Floats:
         raise MissingSettingError(f"meshes need Open3D: pip install 'gluepath[mesh]' ({error})") from error
     low_mm = corners_mm.min(axis=0) - _MARGIN_MM
     size_mm = corners_mm.max(axis=0) + _MARGIN_MM - low_mm
-    scene = open3d.t.geometry.RaycastingScene()
+    scene, tensor = open3d.t.geometry.RaycastingScene(), open3d.core.Tensor
     triangles = np.arange(len(corners_mm), dtype=np.uint32).reshape(-1, 3)
-    scene.add_triangles((corners_mm - low_mm).astype(np.float32), triangles)
+    scene.add_triangles(tensor((corners_mm - low_mm).astype(np.float32)), tensor(triangles))
     # Off round numbers, where rays would graze upright walls or slip between two triangles.
     x_mm, y_mm = np.arange(0.47 * PITCH_MM, size_mm[0], PITCH_MM), np.arange(0.53 * PITCH_MM, size_mm[1], PITCH_MM)
     z_mm = np.empty((len(y_mm), len(x_mm)))
     for start in range(0, len(y_mm), _ROWS_AT_ONCE):
         rows = slice(start, start + _ROWS_AT_ONCE)
         rays = np.stack(np.broadcast_arrays(x_mm, y_mm[rows, None], size_mm[2], 0, 0, -1), axis=-1, dtype=np.float32)
-        z_mm[rows] = size_mm[2] - scene.cast_rays(rays)["t_hit"].numpy()
+        z_mm[rows] = size_mm[2] - scene.cast_rays(tensor(rays))["t_hit"].numpy()
     return grid_points(x_mm + low_mm[0], y_mm[:, None] + low_mm[1], z_mm + low_mm[2])

@@ -28,6 +28,7 @@ def read_pcd(path: Path, settings: ScannerSettings) -> Scan:
                 points = records.read_ascii(file, fields, count)
             case "binary":
                 points = records.read_binary(file, fields, count)
+                records.check_finished(file)
             case "binary_compressed":
                 points = _read_compressed(file, fields, count)
             case other:

@@ -15,6 +15,7 @@ from gluepath.scan.formats.limits import FormatError, check_complete, check_poin
 from gluepath.scan.formats.records import Field
 from gluepath.scan.settings import ScannerSettings
 
+_MAX_ELEMENTS = 64
 _BYTE_ORDERS = {"ascii": "=", "binary_little_endian": "<", "binary_big_endian": ">"}
 _TYPES = {
     name: code
@@ -53,6 +54,7 @@ def read_ply(path: Path, settings: ScannerSettings) -> Scan:
             raise FormatError("the vertices have a list property; export them without it")
         check_point_count(vertices.count)
         points = (_read_text if is_text else _read_bytes)(file, elements, vertices)
+        records.check_finished(file)
     return cloud_scan(points, settings)
 
 
@@ -66,7 +68,7 @@ def _header(file: BinaryIO) -> tuple[bool, list[_Element]]:
         match words:
             case ["format", name, _] if name in _BYTE_ORDERS:
                 order = _BYTE_ORDERS[name]
-            case ["element", name, count]:
+            case ["element", name, count] if len(elements) < _MAX_ELEMENTS:
                 elements.append(_Element(name.lower(), records.whole_number(count)))
             case ["property", kind, name] if order and elements and kind in _TYPES:
                 elements[-1].fields.append(Field(name, np.dtype(order + _TYPES[kind])))
@@ -89,8 +91,6 @@ def _read_text(file: BinaryIO, elements: list[_Element], vertices: _Element) -> 
         elif element.fields:
             held = sum(1 for _ in islice(lines, min(element.count, most_lines)))
             check_complete(element.count, held, f"{element.name!r} elements")
-    if next(lines, None):
-        raise FormatError("the file holds more lines than its header promises")
     return points
 
 

@@ -4,10 +4,9 @@ They are parsed here because no permissively licensed library reads every valid 
 """
 
 import os
-import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import accumulate
+from itertools import accumulate, chain
 from typing import BinaryIO
 
 import numpy as np
@@ -42,6 +41,12 @@ def whole_number(word: str) -> int:
 
 def bytes_left(file: BinaryIO) -> int:
     return os.fstat(file.fileno()).st_size - file.tell()
+
+
+def check_finished(file: BinaryIO) -> None:
+    """Anything but padding after the last record means that the header does not describe the file."""
+    if file.read(_BLOCK_BYTES).strip(b"\0\r\n "):
+        raise FormatError("the file holds more data than its header promises")
 
 
 def xyz_places(fields: Sequence[Field]) -> list[int]:
@@ -84,9 +89,11 @@ def read_ascii(lines: Iterable[bytes], fields: Sequence[Field], count: int) -> F
     """(count, 3) from exactly `count` lines, blank ones aside."""
     places = xyz_places(fields)
     columns = list(accumulate((field.count for field in fields), initial=0))
+    lines = filter(bytes.strip, lines)
+    if (first := next(lines, None)) is None:
+        raise FormatError("the file is truncated: no points follow its header")
     try:
-        with warnings.catch_warnings(action="ignore"):
-            values = np.loadtxt(lines, np.float32, ndmin=2, encoding="latin-1")
+        values = np.loadtxt(chain([first], lines), np.float32, comments=None, ndmin=2, encoding="latin-1")
     except ValueError as error:
         raise FormatError(f"the points are damaged or truncated: {str(error).split(';')[0]}") from error
     check_complete(count, len(values), "points")

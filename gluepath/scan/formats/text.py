@@ -11,17 +11,21 @@ from gluepath.scan.cloud import Scan
 from gluepath.scan.formats.conventions import cloud_scan
 from gluepath.scan.formats.gocator import is_gocator_export, read_gocator
 from gluepath.scan.formats.height_grid import NO_RETURN_BELOW_MM, grid_scan
-from gluepath.scan.formats.limits import FormatError, check_complete, check_point_count
+from gluepath.scan.formats.limits import MAX_POINTS, FormatError, check_complete, check_point_count
 from gluepath.scan.settings import ScannerSettings
 from gluepath.text_table import MAX_LIST_COLUMNS, Table, open_text, parse_table
 
 # "X", "x_mm", "X (mm)", "Pos X", "point.x", "X Position"; but not "nx" or "normal_x".
 _FILLER = "(points?|pos|position|coords?|coordinate|value|axis)"
 _AXIS_NAME = rf"\W*({_FILLER}[\W_]*)?{{}}([\W_]*{_FILLER})?([\W_]+(in\W)?mm?)?\W*"
+_LEAST_POINT_BYTES = len("1 2 3\n")
 _AXES = ("x", "y", "(z|height)")
 
 
 def read_text(path: Path, settings: ScannerSettings) -> Scan:
+    if path.stat().st_size > _LEAST_POINT_BYTES * MAX_POINTS:
+        with path.open("rb") as raw:
+            check_point_count(max(1, sum(block.count(b"\n") for block in iter(lambda: raw.read(1 << 20), b""))))
     try:
         with open_text(path) as file:
             if is_gocator_export(file):
@@ -40,7 +44,11 @@ def read_text(path: Path, settings: ScannerSettings) -> Scan:
 
 def _xyz_columns(table: Table) -> list[int]:
     named = [
-        [place for place, name in enumerate(table.names) if re.fullmatch(_AXIS_NAME.format(axis), name, re.IGNORECASE)]
+        [
+            place
+            for place, name in enumerate(table.names)
+            if re.fullmatch(_AXIS_NAME.format(axis), name[:80], re.IGNORECASE)
+        ]
         for axis in _AXES
     ]
     if all(len(places) == 1 for places in named):
@@ -62,7 +70,7 @@ def _heights_mm(numbers: Floats) -> Floats:
     check_point_count(numbers.size)
     empty = np.isnan(numbers)
     filled = ~empty.all(axis=1)
-    columns = empty.shape[1] - np.argmin(empty.all(axis=0)[::-1])
+    columns = empty.shape[1] - np.argmin(np.flip(empty.all(axis=0)))
     if empty[filled, :columns].any():
         return numbers
     # No other cell is empty, so an empty row is a lost profile or a stray line. A wrong guess stretches the sole.
