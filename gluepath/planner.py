@@ -2,6 +2,7 @@
 
 import os
 import time
+from dataclasses import replace
 from pathlib import Path
 
 from gluepath.errors import InputError, RefusedError
@@ -12,7 +13,9 @@ from gluepath.scan.cloud import Scan
 from gluepath.scan.grid import to_height_map
 from gluepath.scan.heightmap import HeightMap
 from gluepath.sole.find import Part, find_parts
+from gluepath.sole.finders import ContourLine, LineFinder, NetworkLine
 from gluepath.sole.measure import measure_sole
+from gluepath.sole.shape import GLUE_INSET_MM
 from gluepath.trace import SoleTrace
 from gluepath_models.model import SHIPPED, Model, ModelError
 
@@ -21,20 +24,28 @@ def usable_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
+def load_model(folder: Path, threads: int | None = None) -> NetworkLine:
+    try:
+        return NetworkLine(Model(folder, threads or min(usable_cores(), 4)))
+    except ModelError as error:
+        raise InputError(str(error)) from error
+
+
 class Planner:
     """Loads its model once; reuse it. Safe to call from several threads.
 
-    `model` is a folder that `gluepath train` wrote, by default the shipped one. `threads` is how many cores the
-    networks may use for one scan.
+    `model` is a folder that `gluepath train` wrote, by default the shipped one, or another way of finding the line.
+    `threads` is how many cores the networks may use for one scan.
     """
 
     def __init__(
-        self, model: str | os.PathLike[str] | None = None, recipe: Recipe = DEFAULT_RECIPE, threads: int | None = None
+        self,
+        model: str | os.PathLike[str] | LineFinder | None = None,
+        recipe: Recipe = DEFAULT_RECIPE,
+        threads: int | None = None,
     ) -> None:
-        try:
-            self._model = Model(SHIPPED if model is None else Path(model), threads or min(usable_cores(), 4))
-        except ModelError as error:
-            raise InputError(str(error)) from error
+        model = SHIPPED if model is None else model
+        self.finder = load_model(Path(model), threads) if isinstance(model, str | os.PathLike) else model
         self.recipe = recipe
 
     def plan(self, scan: Scan | HeightMap, recipe: Recipe | None = None) -> Result:
@@ -48,13 +59,24 @@ class Planner:
             soles = (SoleResult(refusal=refusal.with_traceback(None)),)
         source, notes, read_ms = (scan.source, scan.notes, scan.read_ms) if isinstance(scan, Scan) else ("", (), 0.0)
         timings_ms = {"read": read_ms, "plan": (time.perf_counter() - start) * 1e3}
-        return Result(source, self._model.name, recipe.name, soles, timings_ms, notes=notes, height_map=height_map)
+        return Result(source, self.finder.name, recipe.name, soles, timings_ms, notes=notes, height_map=height_map)
 
     def _plan_part(self, part: Part, recipe: Recipe) -> SoleResult:
         trace = SoleTrace()
         try:
-            sole = measure_sole(part, self._model if recipe.line == "network" else None, trace)
-            return SoleResult(sole, plan_passes(sole, recipe), trace=trace)
+            finder = self.finder if recipe.line == "network" else ContourLine()
+            sole = measure_sole(part, finder, trace)
+            passes = plan_passes(sole, _counted_from_glue_line(recipe) if finder.finds_glue_line else recipe)
+            return SoleResult(sole, passes, trace=trace)
         except RefusedError as refusal:
             # Without its traceback, which would keep every array of every stage alive.
             return SoleResult(refusal=refusal.with_traceback(None), trace=trace)
+
+
+def _counted_from_glue_line(recipe: Recipe) -> Recipe:
+    """A taught glue line stands for the default inset; only what a pass asks beyond that is still to go."""
+    passes = (
+        wanted if wanted.inset_mm is None else replace(wanted, inset_mm=max(wanted.inset_mm - GLUE_INSET_MM, 0))
+        for wanted in recipe.passes
+    )
+    return replace(recipe, passes=tuple(passes))

@@ -3,7 +3,6 @@
 import argparse
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -12,7 +11,6 @@ from gluepath.errors import GluepathError, RefusedError, UsageError
 
 if TYPE_CHECKING:
     from gluepath.result import Result
-    from gluepath.scan.settings import ScannerSettings
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -32,11 +30,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="a file to write: .json, .csv, .png, .html, .ply or a robot program; the name may hold {scan} and {sole}",
     )
     add("--json", action="store_true", help="print each scan's result as one line of JSON")
-    add = parser.add_argument_group("what a scan file may not say (these override the cell file)").add_argument
-    add("--x-pitch", dest="x_pitch_mm", type=arguments.positive, metavar="MM", help="between a grid's columns")
-    add("--y-pitch", dest="y_pitch_mm", type=arguments.positive, metavar="MM", help="between a grid's rows")
-    add("--z-step", dest="z_step_mm", type=arguments.positive, metavar="MM", help="of one count in a height image")
-    add("--z-down", action="store_true", help="the sensor reports distance, which grows downward")
+    arguments.add_scanner_options(parser)
 
 
 def run(args: argparse.Namespace) -> int:
@@ -46,7 +40,6 @@ def run(args: argparse.Namespace) -> int:
     from gluepath.path.recipe import DEFAULT_RECIPE
     from gluepath.planner import Planner, usable_cores
     from gluepath.scan.formats import read_scan
-    from gluepath.scan.settings import ScannerSettings
 
     cell, recipe = None, DEFAULT_RECIPE
     if args.cell or args.recipe:
@@ -58,7 +51,7 @@ def run(args: argparse.Namespace) -> int:
         except GluepathError:
             _clear_waypoints(args.output, args.scans)
             raise
-    settings = _overridden(cell.scanner if cell else ScannerSettings(), args)
+    settings = arguments.scanner_settings(args, cell)
     outputs = Outputs(args.output, args.scans, cell)
     outputs.clear()
 
@@ -88,11 +81,6 @@ def _clear_waypoints(patterns: list[str], scans: list[Path]) -> None:
         check_distinct(names, scans)
         for path in old_files([name for name in names if name.suffix in WAYPOINTS]):
             real(path).unlink()
-
-
-def _overridden(settings: "ScannerSettings", args: argparse.Namespace) -> "ScannerSettings":
-    given = {name: getattr(args, name) for name in ("x_pitch_mm", "y_pitch_mm", "z_step_mm", "z_down")}
-    return replace(settings, **{name: value for name, value in given.items() if value})
 
 
 def _run_many(scans: list[Path], plan: Callable[[Path], "Result"], workers: int, as_json: bool) -> int:

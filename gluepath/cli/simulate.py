@@ -7,7 +7,7 @@ from pathlib import Path
 
 from gluepath.cli import arguments
 from gluepath.errors import UsageError
-from gluepath.files import write_atomically
+from gluepath.files import make_folder, write_atomically
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -28,10 +28,7 @@ def run(args: argparse.Namespace) -> int:
     from gluepath.scan.formats import cloud_bytes
     from gluepath.simulate.scene import simulate_scan
 
-    try:
-        args.output.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise UsageError(f"cannot make {args.output}: {error.strerror}") from error
+    make_folder(args.output)
     for seed in tqdm(range(args.seed, args.seed + args.count), unit="scan", disable=None):
         simulated = simulate_scan(seed, args.easy, without=frozenset(args.without), pitch_mm=args.pitch)
         write_atomically(args.output / f"sole-{seed:04}.pcd", cloud_bytes(simulated.scan, ".pcd"))

@@ -9,6 +9,7 @@ from gluepath.arrays import Floats
 from gluepath.simulate.bed import Bed, random_bed
 from gluepath.simulate.chance import Chance
 from gluepath.simulate.outline import STEP_MM, Outline, Place
+from gluepath.sole.sections import wall_of
 from gluepath.sole.shape import WALL_INSETS_MM
 
 
@@ -79,15 +80,7 @@ class Body:
         normals = loops.outward_normals(self.outline.points_mm)[at, None]
         xy_mm = self.outline.points_mm[at, None] - normals * inside_mm[:, None]
         nearest, outside_mm = np.broadcast_arrays(at[:, None], -inside_mm)
-        sections = np.dstack([xy_mm, self.height_mm(Place(xy_mm[..., 0], xy_mm[..., 1], nearest, outside_mm))])
-        reach_mm = np.maximum.accumulate(np.linalg.norm(sections - sections[:, :1], axis=2), axis=1)
-        after = (reach_mm[:, :, None] < WALL_INSETS_MM).sum(axis=1).clip(1, len(inside_mm) - 1)
-        row = np.arange(len(at))[:, None]
-        share = (WALL_INSETS_MM - reach_mm[row, after - 1]) / (reach_mm[row, after] - reach_mm[row, after - 1] + 1e-12)
-        wall_mm: Floats = sections[row, after - 1] + share[..., None] * (
-            sections[row, after] - sections[row, after - 1]
-        )
-        return wall_mm
+        return wall_of(np.dstack([xy_mm, self.height_mm(Place(xy_mm[..., 0], xy_mm[..., 1], nearest, outside_mm))]))
 
 
 def random_body(chance: Chance, outline: Outline) -> Body:

@@ -15,8 +15,15 @@ _SLICES = np.linspace(0.025, 0.975, 39)
 @dataclass(frozen=True)
 class Anatomy:
     forward: Floats  # (2,): from heel to toe
-    side: Side
+    ends_differ: bool  # enough to be sure of `forward`
+    arch: float  # how far the waist is pushed to the right, as a share of the length
     widths_mm: Floats  # at even steps from heel to toe
+
+    @property
+    def side(self) -> Side:
+        if abs(self.arch) < _CLEAR_ARCH or not self.ends_differ:
+            return "unknown"
+        return "right" if self.arch > 0 else "left"
 
 
 def anatomy_of(line_mm: Floats) -> Anatomy:
@@ -32,8 +39,7 @@ def anatomy_of(line_mm: Floats) -> Anatomy:
         (right_mm + left_mm)[np.abs(_SLICES - at) < 0.07].mean() / 2 for at in (0.125, 0.425, 0.775)
     )
     arch = (waist - np.interp(0.425, [0.125, 0.775], [heel, forefoot])) / np.ptp(line_mm[:, :2] @ forward)
-    clear = abs(arch) > _CLEAR_ARCH and abs(ends[0] - ends[1]) > 0.03 * max(ends)
-    return Anatomy(forward, ("right" if arch > 0 else "left") if clear else "unknown", widths_mm)
+    return Anatomy(forward, abs(ends[0] - ends[1]) > 0.03 * max(ends), float(arch), widths_mm)
 
 
 def _flanks_mm(line_mm: Floats, forward: Floats) -> tuple[Floats, Floats]:

@@ -1,5 +1,7 @@
 """Knowing when not to glue. Each check raises `RefusedError`; docs/refusals.md says where the limits come from."""
 
+from collections.abc import Sequence
+
 import cv2
 import numpy as np
 
@@ -7,7 +9,7 @@ from gluepath import loops
 from gluepath.arrays import Bools, Floats
 from gluepath.errors import RefusedError
 from gluepath.scan.heightmap import HeightMap
-from gluepath.sole.anatomy import Anatomy
+from gluepath.sole.anatomy import Anatomy, anatomy_of
 from gluepath.sole.find import LENGTHS_MM, MAX_WIDTH_MM, Part, is_sole_sized, size_mm
 from gluepath.sole.rim import Rim
 
@@ -137,6 +139,16 @@ def check_certain(rim: Rim) -> None:
     if doubt_mm.max() > MAX_DOUBT_MM:
         reason = "the rim cannot be placed surely enough here: clean the sole or turn it round, and scan it again"
         raise RefusedError("line_uncertain", reason, _place(rim.wall_mm[doubt_mm.argmax(), 0]))
+
+
+def check_rule_applies(line_mm: Floats, rule_mm: Sequence[float]) -> None:
+    """A taught rule that tells heel from toe, or arch from outside, needs a sole on which those can be told."""
+    anatomy, knots_mm = anatomy_of(line_mm), np.array(rule_mm)
+    lengthwise = np.abs(knots_mm - np.roll(knots_mm, len(knots_mm) // 2)).max() > 1
+    sidewise = np.abs(knots_mm[1:] - knots_mm[:0:-1]).max() > 1
+    if (lengthwise and not anatomy.ends_differ) or (sidewise and anatomy.side == "unknown"):
+        reason = "the taught line differs round the sole, and this outline does not show its heel or its arch clearly"
+        raise RefusedError("side_unclear", f"{reason}: glue this style with a model that needs neither")
 
 
 def _longest_run(flagged: Bools, line_mm: Floats) -> tuple[float, tuple[float, float]]:

@@ -5,6 +5,7 @@ import numpy as np
 from gluepath import loops
 from gluepath.arrays import Floats
 from gluepath.sole.find import Part
+from gluepath.sole.sections import steadied
 from gluepath.sole.shape import WALL_INSETS_MM
 from gluepath.sole.strip import STATION_MM
 
@@ -18,12 +19,12 @@ def contour_wall_mm(part: Part) -> Floats:
         normals = loops.outward_normals(line_mm)
         seen = np.isfinite(part.levelled.sample_lines(line_mm, normals, _OUTWARD_MM))
         edge_mm = np.where(seen, _OUTWARD_MM + 0.1, -3).max(axis=1)
-        line_mm = loops.resample(loops.smooth(line_mm + normals * _steady(edge_mm)[:, None], 2), STATION_MM)
+        line_mm = loops.resample(loops.smooth(line_mm + normals * steadied(edge_mm)[:, None], 2), STATION_MM)
 
     # A straight fit to each cross-section passes over the rounded edge, and over stitching and pockets.
     normals = loops.outward_normals(line_mm)
     z_mm = part.levelled.sample_lines(line_mm, normals, _OUTWARD_MM)
-    outer_mm, inner_mm = (_steady(_height_mm(z_mm, at_mm)) for at_mm in (-3.5, -10.5))
+    outer_mm, inner_mm = (steadied(_height_mm(z_mm, at_mm)) for at_mm in (-3.5, -10.5))
     slope = loops.smooth((outer_mm - inner_mm) / 7, 4).clip(-1, 1)
     inward_mm = WALL_INSETS_MM / np.hypot(1, slope)[:, None]
     xy_mm = line_mm[:, None] - normals[:, None] * inward_mm[..., None]
@@ -36,9 +37,3 @@ def _height_mm(z_mm: Floats, at_mm: float) -> Floats:
     if not len(seen):
         return np.zeros(len(z_mm))
     return np.interp(np.arange(len(z_mm)), seen, np.nanmedian(band_mm[seen], axis=1), period=len(z_mm))
-
-
-def _steady(values_mm: Floats) -> Floats:
-    """A running median over 19 mm of the loop, then smoothed."""
-    windows = np.lib.stride_tricks.sliding_window_view(np.pad(values_mm, 7, "wrap"), 15)
-    return loops.smooth(np.median(windows, axis=1), 1.5)

@@ -1,30 +1,26 @@
-"""From a part on the belt to a measured sole, stage by stage."""
-
-from dataclasses import replace
+"""From a part on the belt to a measured sole."""
 
 import numpy as np
 
 from gluepath import loops
 from gluepath.arrays import Floats
 from gluepath.errors import RefusedError
-from gluepath.sole import checks, edge, raster
+from gluepath.sole import checks
 from gluepath.sole.anatomy import anatomy_of
-from gluepath.sole.contour import contour_wall_mm
 from gluepath.sole.find import Part
-from gluepath.sole.rim import measure_rim
+from gluepath.sole.finders import LineFinder
 from gluepath.sole.shape import Sole
 from gluepath.trace import SoleTrace
-from gluepath_models.model import Model
 
 _BOND_STEP_MM = 0.95
 
 
-def measure_sole(part: Part, model: Model | None, trace: SoleTrace) -> Sole:
-    """Without a model, the outer contour is the bond line. Raises `RefusedError`; `trace` shows how far it got."""
+def measure_sole(part: Part, finder: LineFinder, trace: SoleTrace) -> Sole:
+    """Raises `RefusedError`; `trace` shows how far it got."""
     trace.outline_mm, trace.surface = part.outline_mm, part.surface
     try:
         checks.check_part(part)
-        wall_mm = _by_network(part, model, trace) if model else _by_contour(part, trace)
+        wall_mm = finder.wall_mm(part, trace)
         checks.check_whole(part, wall_mm[:, 0])
         anatomy = anatomy_of(wall_mm[:, 0])
         checks.check_shape(wall_mm[:, 0], anatomy)
@@ -38,33 +34,6 @@ def measure_sole(part: Part, model: Model | None, trace: SoleTrace) -> Sole:
         wall_mm[..., 2] += part.belt.z_mm(wall_mm[..., :2])
     trace.line_mm = wall_mm[:, 0]
     return Sole(wall_mm, part.outline_mm, trace.surface, anatomy.side, part.length_mm)
-
-
-def _by_network(part: Part, model: Model, trace: SoleTrace) -> Floats:
-    trace.raster = raster.rasterise(part.levelled, part.outline_mm)
-    window = raster.occupied(trace.raster, part.outline_mm)
-    channels = raster.channels(trace.raster.z_mm[window])
-    distance_mm = np.full(raster.SHAPE, -raster.MAX_DISTANCE_MM, np.float32)
-    distance_mm[window], odds = model.region(channels)
-    trace.distance_mm, trace.mask = distance_mm, edge.cleaned_mask(distance_mm)
-    trace.edge = edge.laplacian_edge(trace.mask)
-    lines_mm = edge.edge_lines_mm(trace.edge, replace(trace.raster, z_mm=distance_mm))
-    checks.check_bonding_side(part, float(np.vdot(odds, channels[0]) / channels[0].sum()))
-    trace.line_mm = lines_mm[0] if lines_mm else None
-    checks.check_alone(part, lines_mm)
-
-    rim = measure_rim(model, part.levelled, lines_mm[0])
-    trace.line_mm = rim.wall_mm[:, 0, :2]
-    checks.check_supported(part.levelled, rim.wall_mm[:, 0])
-    checks.check_certain(rim)
-    return rim.wall_mm
-
-
-def _by_contour(part: Part, trace: SoleTrace) -> Floats:
-    wall_mm = contour_wall_mm(part)
-    trace.line_mm = wall_mm[:, 0, :2]
-    checks.check_supported(part.levelled, wall_mm[:, 3])
-    return wall_mm
 
 
 def _rearmost_mm(forward_mm: Floats, arc: Floats) -> float:

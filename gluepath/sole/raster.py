@@ -11,6 +11,11 @@ PIXEL_MM = 0.8
 MAX_DISTANCE_MM = 4.0  # where the signed distance to the bond line is clipped
 
 
+def settings(preset: str) -> dict[str, float]:
+    """What a model records of the raster that it was trained on."""
+    return {"rows": SHAPE[0], "columns": SHAPE[1], "pixel_mm": PIXEL_MM, "channels": 1 if preset == "paper" else 3}
+
+
 def long_axis(outline_mm: Floats) -> Floats:
     """The unit direction in which the area inside the outline is longest."""
     moments = cv2.moments((outline_mm - outline_mm[0]).astype(np.float32))
@@ -34,6 +39,12 @@ def occupied(raster: HeightMap, outline_mm: Floats) -> tuple[slice, slice]:
     )
     row, column = SHAPE[0] // 2, SHAPE[1] // 2
     return slice(row - int(rows), row + int(rows)), slice(column - int(columns), column + int(columns))
+
+
+def height_image(z_mm: Floats) -> Floats:
+    """(1, rows, columns), the paper's input: heights scaled to run from 0 to 1, and 0 where nothing was seen."""
+    low_mm, high_mm = np.nanpercentile(z_mm[::2, ::2], [0.1, 99.9])
+    return np.nan_to_num((z_mm[None] - low_mm + 1) / (high_mm - low_mm + 1)).clip(0, 1).astype(np.float32)
 
 
 def channels(z_mm: Floats) -> Floats:

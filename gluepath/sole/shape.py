@@ -10,6 +10,8 @@ Side: TypeAlias = Literal["left", "right", "unknown"]
 
 # The straight-line distances from the bond line at which the wall is measured.
 WALL_INSETS_MM = (0.0, 1.0, 2.0, 3.0, 4.0, 5.0, 7.0, 9.0, 12.0)
+# That of the default recipe, at which glue lines are graded and labelled.
+GLUE_INSET_MM = 4.0
 
 
 @dataclass(frozen=True)
@@ -27,3 +29,7 @@ class Sole:
     @property
     def bond_line_mm(self) -> Floats:
         return self.wall_mm[:, 0]
+
+    @property
+    def glue_line_mm(self) -> Floats:
+        return self.wall_mm[:, WALL_INSETS_MM.index(GLUE_INSET_MM)]

@@ -13,8 +13,9 @@ from gluepath.errors import RefusedError
 from gluepath.files import write_atomically
 from gluepath.scan.heightmap import HeightMap
 from gluepath.simulate.scene import simulate_scan
-from gluepath.sole.find import find_parts
+from gluepath.sole.find import Part, find_parts
 from gluepath.sole.raster import MAX_DISTANCE_MM, PIXEL_MM, rasterise
+from gluepath.teach.grading import nearest_outline
 
 _IMPOSTOR_EVERY = 12
 
@@ -29,6 +30,7 @@ class Example:
     wall_mm: Floats
     impostor: bool
     length_pixels: int
+    scarce: bool = False  # one of a user's few scans, and so worth varying further
 
     @property
     def levelled(self) -> HeightMap:
@@ -47,24 +49,31 @@ def load_example(stem: Path) -> Example:
 
 
 def prepare_simulated(folder: Path, without: frozenset[str], seed: int) -> Path | None:
-    """Simulate and prepare one example, unless that was done before. None if no part can be found in it."""
+    """Simulate and prepare one example, unless that was done before. None if its sole cannot be found in one piece."""
     stem = folder / str(seed)
     if stem.with_suffix(".npz").exists():
         return stem
     simulated = simulate_scan(seed, impostor=seed % _IMPOSTOR_EVERY == 0, without=without, margin_mm=12)
-    return prepare(stem, simulated.height_map, simulated.sole.wall_mm, simulated.impostor)
-
-
-def prepare(stem: Path, height_map: HeightMap, wall_mm: Floats, impostor: bool = False) -> Path | None:
-    try:
-        part = max(find_parts(height_map), key=lambda part: loops.area_mm2(part.outline_mm))
-    except RefusedError:
+    wall_mm = simulated.sole.wall_mm
+    if not (part := part_round(simulated.height_map, wall_mm[:, 0])):
         return None
-    if loops.area_mm2(part.outline_mm) < 0.8 * loops.area_mm2(wall_mm[:, 0]):
-        return None
-    wall_mm = wall_mm.copy()
     if part.belt:
         wall_mm[..., 2] -= part.belt.z_mm(wall_mm[..., :2])
+    return prepare(stem, part, wall_mm, simulated.impostor)
+
+
+def part_round(height_map: HeightMap, line_mm: Floats) -> Part | None:
+    """The part that this line lies on, if it is large enough to hold it."""
+    try:
+        parts = find_parts(height_map)
+    except RefusedError:
+        return None
+    part = parts[nearest_outline([part.outline_mm for part in parts], line_mm)]
+    return part if loops.area_mm2(part.outline_mm) >= 0.8 * loops.area_mm2(line_mm) else None
+
+
+def prepare(stem: Path, part: Part, wall_mm: Floats, impostor: bool = False) -> Path:
+    """`wall_mm` is the truth in the heights of `part.levelled`; NaN where a label does not give it."""
     raster = rasterise(part.levelled, part.outline_mm)
     cells = raster.to_cells(part.outline_mm)
     (left, top), (right, bottom) = (cells.min(axis=0) - 6).clip(0).astype(int), (cells.max(axis=0) + 7).astype(int)

@@ -9,43 +9,49 @@ from torch import Tensor, nn
 
 from gluepath import loops
 from gluepath.arrays import Floats
+from gluepath.scan.heightmap import HeightMap
 from gluepath.sole import rim_answer
-from gluepath.sole.shape import WALL_INSETS_MM
+from gluepath.sole.sections import wall_of
+from gluepath.sole.shape import GLUE_INSET_MM, WALL_INSETS_MM
 from gluepath.sole.strip import OUTWARD_MM, STATION_MM, cut_strip
 from gluepath.teach.examples import Example
 from gluepath_models.networks import RimNetwork
 
 BATCH = 16
 STATIONS = 112
-_CHECKED = WALL_INSETS_MM.index(rim_answer.CHECKED_INSET_MM) - 1
+_CHECKED = WALL_INSETS_MM.index(GLUE_INSET_MM) - 1
 
 
 class RimLesson:
-    def __init__(self, examples: Sequence[Example]) -> None:
+    error_name = "mean error of the line, mm"
+
+    def __init__(self) -> None:
         self.network: nn.Module = RimNetwork(rim_answer.SIZE)
-        self._examples = [example for example in examples if not example.impostor]
 
     def blank_inputs(self) -> dict[str, Tensor]:
         return {"sections": torch.zeros(1, 4, STATIONS, len(OUTWARD_MM)), "course": torch.zeros(1, 3, STATIONS)}
 
-    def batch(self, rng: np.random.Generator) -> list[Tensor]:
-        stretches = [_stretch(self._examples[pick], rng) for pick in rng.integers(len(self._examples), size=BATCH)]
+    def batch(self, examples: Sequence[Example], rng: np.random.Generator) -> list[Tensor]:
+        soles = [example for example in examples if not example.impostor]
+        stretches = [_stretch(soles[pick], rng) for pick in rng.integers(len(soles), size=BATCH)]
         return [torch.from_numpy(np.stack(arrays, dtype=np.float32)) for arrays in zip(*stretches, strict=True)]
 
-    def loss(self, *batch: Tensor) -> Tensor:
+    def marks(self, *batch: Tensor) -> tuple[Tensor, Tensor]:
         sections, course, outward_mm, rise_mm = batch
         insets_mm = sections.new_tensor(WALL_INSETS_MM[1:])[:, None]
         answer = self.network(sections.contiguous(memory_format=torch.channels_last), course)
         out, up, dips = answer[:, [rim_answer.OUTWARD]], answer[:, [rim_answer.RISE]], answer[:, rim_answer.DIPS]
-        line_mm, height_mm = (out - outward_mm[:, :1]).abs(), (up - rise_mm[:, :1]).abs()
+        # A label may give the line alone.
+        known = rise_mm[:, :1].isfinite()
+        outward_mm, rise_mm = outward_mm.nan_to_num(), rise_mm.nan_to_num()
+        line_mm, height_mm = (out - outward_mm[:, :1]).abs(), (up - rise_mm[:, :1]).abs() * known
         misses = out - insets_mm * dips.cos() - outward_mm[:, 1:], up - insets_mm * dips.sin() - rise_mm[:, 1:]
-        wall_mm = (misses[0] ** 2 + misses[1] ** 2 + 1e-4).sqrt()
-        glue_mm = wall_mm[:, [_CHECKED]]
+        wall_mm = (misses[0] ** 2 + misses[1] ** 2 + 1e-4).sqrt() * known
+        glue_mm = torch.where(known, wall_mm[:, [_CHECKED]], line_mm.detach())
         doubts = answer[:, [rim_answer.LINE_DOUBT, rim_answer.GLUE_DOUBT]]
         honesty = doubts + (torch.cat([line_mm, glue_mm], dim=1).detach() + 0.02) * (-doubts).exp()
-        loss: Tensor = _cost(line_mm) + 0.5 * _cost(height_mm) + 0.6 * _cost(glue_mm)
-        loss += 0.5 * (wall_mm * (4 / insets_mm).clamp(max=1)).mean() + 0.08 * honesty.mean()
-        return loss
+        loss = _cost(line_mm) + 0.5 * _cost(height_mm) + 0.6 * _cost(glue_mm)
+        return loss + 0.5 * (wall_mm * (4 / insets_mm).clamp(max=1)).mean() + 0.08 * honesty.mean(), line_mm.mean()
 
 
 def _cost(error_mm: Tensor) -> Tensor:
@@ -60,6 +66,12 @@ def _stretch(example: Example, rng: np.random.Generator) -> tuple[Floats, Floats
     if rng.random() < 0.5:
         wall_mm = wall_mm[::-1] * (-1, 1, 1)
         levelled = replace(levelled, origin_mm=levelled.origin_mm * (-1, 1), steps_mm=levelled.steps_mm * (-1, 1))
+    if example.scarce:
+        scale, stretch = np.exp(rng.uniform(-0.12, 0.12, 2)).tolist()
+        wall_mm = wall_mm * (scale, scale, stretch)
+        levelled = HeightMap(levelled.z_mm * stretch, levelled.origin_mm * scale, levelled.steps_mm * scale)
+        if np.isfinite(wall_mm).all():
+            wall_mm = wall_of(wall_mm)
     bond_mm = wall_mm[:, 0, :2]
     noise = loops.smooth(rng.standard_normal(len(bond_mm)), np.exp(rng.uniform(np.log(5), np.log(30))))
     size_mm = np.exp(rng.uniform(np.log(0.08), np.log(1.6)))

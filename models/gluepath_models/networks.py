@@ -1,4 +1,4 @@
-"""The two networks, in PyTorch. Only training imports this."""
+"""The networks, in PyTorch. Only training imports this."""
 
 from itertools import pairwise
 
@@ -17,13 +17,13 @@ class RegionNetwork(nn.Module):
     mm, positive inside, and the log-odds that the pixel belongs to a sole lying bonding side up.
     """
 
-    def __init__(self, widths: tuple[int, ...] = (16, 32, 48, 64, 96)) -> None:
+    def __init__(self, widths: tuple[int, ...] = (16, 32, 48, 64, 96), inputs: int = 3, outputs: int = 2) -> None:
         super().__init__()
-        self.down = nn.ModuleList(_block(nn.Conv2d(a, b, 4, 2, 1, bias=False)) for a, b in pairwise((3, *widths)))
+        self.down = nn.ModuleList(_block(nn.Conv2d(a, b, 4, 2, 1, bias=False)) for a, b in pairwise((inputs, *widths)))
         self.up = nn.ModuleList(
             _block(nn.ConvTranspose2d(a, b, 4, 2, 1, bias=False)) for a, b in pairwise(widths[::-1])
         )
-        self.head = nn.ConvTranspose2d(widths[0], 2, 4, 2, 1)
+        self.head = nn.ConvTranspose2d(widths[0], outputs, 4, 2, 1)
 
     def forward(self, raster: Tensor) -> Tensor:
         skips = []
@@ -34,6 +34,21 @@ class RegionNetwork(nn.Module):
             raster = layer(raster) + skip
         answer: Tensor = self.head(raster)
         return answer
+
+
+class PaperNetwork(RegionNetwork):
+    """The published network: one height channel in, no skips, and a mask out, from -0.5 (outside) to 0.5 (inside)."""
+
+    def __init__(self) -> None:
+        super().__init__((16, 32, 64, 128, 256), inputs=1, outputs=1)
+        for layer in self.modules():
+            if isinstance(layer, nn.Conv2d | nn.ConvTranspose2d):
+                nn.init.normal_(layer.weight, 0, 0.02)
+
+    def forward(self, raster: Tensor) -> Tensor:
+        for layer in (*self.down, *self.up, self.head):
+            raster = layer(raster)
+        return raster.sigmoid() - 0.5
 
 
 class RimNetwork(nn.Module):
