@@ -2,6 +2,7 @@
 
 import struct
 from pathlib import Path
+from typing import Any
 
 import cv2
 import numpy as np
@@ -56,13 +57,14 @@ def _pixel_count(data: bytes) -> int:
 
 def _decoded(data: bytes) -> Image:
     # OpenCV would print its own lines about a damaged file, and about each tag that it does not know.
-    level = cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)
+    logging: Any = getattr(cv2.utils, "logging", cv2)  # it moved after OpenCV 4.10
+    level = logging.setLogLevel(0)
     try:
         values = cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_UNCHANGED)
     except cv2.error:
         values = None
     finally:
-        cv2.utils.logging.setLogLevel(level)
+        logging.setLogLevel(level)
     if values is None:
         raise FormatError("the image is damaged or truncated")
     return values

@@ -1,5 +1,6 @@
 """CAD meshes, seen from +z as a faultless scanner would see them. Needs Open3D, from the extra `mesh`."""
 
+from importlib import import_module
 from pathlib import Path
 
 import numpy as np
@@ -34,7 +35,7 @@ def read_mesh(path: Path, settings: ScannerSettings) -> Scan:
 
 def _seen_from_above(corners_mm: Floats) -> Floats:
     try:
-        import open3d
+        open3d = import_module("open3d")  # untyped this way: its stubs reject valid calls
     except (ImportError, OSError) as error:
         raise MissingSettingError(f"meshes need Open3D: pip install 'gluepath[mesh]' ({error})") from error
     low_mm = corners_mm.min(axis=0) - _MARGIN_MM
