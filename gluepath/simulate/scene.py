@@ -10,12 +10,13 @@ from gluepath.arrays import Floats
 from gluepath.scan.cloud import Scan
 from gluepath.scan.heightmap import HeightMap
 from gluepath.simulate import reflections, scanner
+from gluepath.simulate.bed import Bed
 from gluepath.simulate.body import Body, random_body
 from gluepath.simulate.chance import FEATURES, Chance
 from gluepath.simulate.details import detailed_height_mm
 from gluepath.simulate.impostors import impostor_height_mm
 from gluepath.simulate.outline import Place, random_outline
-from gluepath.sole.shape import WALL_INSETS_MM, Sole
+from gluepath.sole.shape import WALL_INSETS_MM, Side, Sole
 
 _EASY = frozenset({"rounded-rim", "flare", "pockets", "grooves", "shadows", "spikes", "height-steps"})
 
@@ -57,19 +58,31 @@ def simulate_scan(
     pitch_mm: tuple[float, float] | None = None,
     margin_mm: float = 20,
     field_mm: tuple[float, float] = (0, 0),
+    bond_length_mm: float | None = None,
+    side: Side | None = None,
+    take: int | None = None,
 ) -> SimulatedScan:
     """One scan, the same for the same arguments. `easy` is an ordinary adult sole on a belt, cleanly scanned.
 
     `without` names `FEATURES` to leave out; `margin_mm` is how much belt is seen round the sole, or more if that is
-    needed to fill `field_mm`.
+    needed to fill `field_mm`. `bond_length_mm` and `side` give the seed's style in another size or for the other foot.
+    Each `take` lays the sole down at another yaw, of any angle, and scans it afresh.
     """
     chance = Chance(seed, without | (frozenset(FEATURES) - _EASY if easy else frozenset()))
     usual = easy or chance.maybe(0.7)
     body = random_body(chance, random_outline(chance, chance.between(215, 300) if usual else chance.between(105, 350)))
+    if bond_length_mm:
+        body = _graded(body, bond_length_mm / body.outline.length_mm)
     yaw_rad = chance.between(-0.35, 0.35) + np.pi * chance.count(0, 1)
     if chance.maybe(0.25) and not easy:
         yaw_rad = chance.between(0, 2 * np.pi)
+    take_rng = None if take is None else np.random.default_rng([seed, take, 1])
+    if take_rng:
+        yaw_rad = take_rng.uniform(0, 2 * np.pi)
     turn = np.array([[np.cos(yaw_rad), np.sin(yaw_rad)], [-np.sin(yaw_rad), np.cos(yaw_rad)]])
+    side = side or body.outline.side
+    hand = 1 if side == body.outline.side else -1
+    turn[0] *= hand
     outline_mm = (body.outline.points_mm + loops.outward_normals(body.outline.points_mm) * body.edge_mm[:, None])[::5]
     margins_mm = np.maximum((field_mm - np.ptp(outline_mm @ turn, axis=0)) / 2, margin_mm)
     low_mm, high_mm = (outline_mm @ turn).min(axis=0) - margins_mm, (outline_mm @ turn).max(axis=0) + margins_mm
@@ -81,6 +94,7 @@ def simulate_scan(
     place = body.outline.locate(xx * x_mm + xy * y_mm, yx * x_mm + yy * y_mm)
     true_mm = (impostor_height_mm if impostor else detailed_height_mm)(chance, body, place).astype(np.float32)
 
+    chance.rng = take_rng or chance.rng
     shift_mm = np.array([chance.between(-15, 15) - (low_mm[0] + high_mm[0]) / 2, chance.between(0, 400) - low_mm[1]])
     belt = np.array([*chance.rng.normal(0, 0.012, 2), chance.between(-20, 20)])
     belt_mm = (belt[0] * x_mm + belt[1] * y_mm + belt[2]).astype(np.float32)
@@ -91,13 +105,22 @@ def simulate_scan(
     wall_mm[..., 2] += wall_mm[..., :2] @ belt[:2] + belt[2]
     wall_mm[..., :2] += shift_mm
     surface = replace(measured, z_mm=np.where(true_mm > 0, true_mm + belt_mm, np.float32(np.nan)))
-    sole = Sole(wall_mm, outline_mm @ turn + shift_mm, surface, body.outline.side, float(np.ptp(outline_mm[:, 1])))
+    length_mm = float(np.ptp(outline_mm[:, 1]))
+    sole = Sole(wall_mm[::hand], (outline_mm @ turn + shift_mm)[::hand], surface, side, length_mm)
     return SimulatedScan(measured, sole, chance.features, impostor)
 
 
 def true_sole(seed: int) -> Sole:
     """A random sole as a perfect scanner would measure it, on a coarse grid."""
     return simulate_scan(seed, pitch_mm=(1.0, 1.0), margin_mm=10).sole
+
+
+def _graded(body: Body, scale: float) -> Body:
+    """Another size: the plan and the bed are scaled; the wall, the rim and moulded details keep their measures."""
+    outline = replace(body.outline, points_mm=body.outline.points_mm * scale)
+    bed = Bed(body.bed.spine_y_mm * scale, body.bed.spine_z_mm * scale, body.bed.cross_slope, body.bed.mounds * scale)
+    top_mm = body.wall.top_mm + (scale - 1) * body.bed.height_mm(*body.outline.points_mm.T)
+    return Body(outline, bed, replace(body.wall, top_mm=top_mm), body.rim)
 
 
 def _random_pitch_mm(chance: Chance, easy: bool) -> tuple[float, float]:
