@@ -15,6 +15,7 @@ COMMANDS = {
     "scan": "record profiles or a point cloud from a scanner",
     "emulate": "act as a scanner, passing scans under it",
     "simulate": "write labelled simulated scans",
+    "serve": "run the resident cell service",
     "label": "write pictures and proposed lines to correct in LabelMe",
     "train": "train a model, or teach one your own soles",
     "evaluate": "grade a model on labelled scans",

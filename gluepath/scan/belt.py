@@ -9,7 +9,7 @@ from gluepath.arrays import Bools, Floats
 from gluepath.scan.heightmap import HeightMap
 
 _ON_BELT_MM = 0.6
-_SOLE_WIDTH_MM = 130
+_SOLE_WIDTH_MM = 150
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,7 @@ class Belt:
 
 
 def find_belt(height_map: HeightMap) -> Belt | None:
-    """The belt is the plane at the border of what was seen, unless that border is a sole's own rim."""
+    """The belt is the plane at the border of what was seen, unless that border may be a sole's own rim or ledge."""
     grid = height_map.thinned(float(np.clip(np.sqrt(height_map.z_mm.size * height_map.pitch_mm.prod()) / 90, 1.5, 6)))
     seen = np.isfinite(grid.z_mm)
     cells, z_mm = np.argwhere(seen)[:, ::-1].astype(float), grid.z_mm[seen].astype(float)
@@ -40,7 +40,7 @@ def find_belt(height_map: HeightMap) -> Belt | None:
     hull = cv2.convexHull(cells.astype(np.int32))
     inner = cv2.fillConvexPoly(np.zeros(seen.shape, np.uint8), hull, 1)
     border = cv2.erode(inner, np.ones((5, 5), np.uint8), borderValue=0)[seen] == 0
-    fills_frame = len(cells) > 0.7 * seen.size and cv2.contourArea(hull) > 0.95 * np.prod(cv2.minAreaRect(hull)[1])
+    fills_frame = cv2.contourArea(hull) > 0.96 * np.prod(cv2.minAreaRect(hull)[1])
 
     terms = _terms(cells)
     # Guide rails or gutters can hide the belt from the border; it is then the plane too wide to be part of a sole.
@@ -50,9 +50,11 @@ def find_belt(height_map: HeightMap) -> Belt | None:
         if on.sum() < 20:
             continue
         above_mm = z_mm - terms @ coefficients
-        at_border = on[border].mean() > 0.35 and (fills_frame or np.mean(above_mm < -_ON_BELT_MM) < 0.03)
-        wide = fills_frame and on.mean() > 0.4 and np.ptp(cells[on] * grid.pitch_mm, axis=0).min() > _SOLE_WIDTH_MM
-        if at_border or wide:
+        wide = np.ptp(cells[on] * grid.pitch_mm, axis=0).min() > _SOLE_WIDTH_MM
+        lowest = np.mean(above_mm < -_ON_BELT_MM) < 0.03
+        if (on[border].mean() > 0.35 and (fills_frame or (wide and lowest))) or (
+            fills_frame and wide and on.mean() > 0.4
+        ):
             candidates.append((on.sum(), Belt(grid, coefficients, max(1.5, 5 * float(above_mm[on].std())))))
         if on[border].mean() > 0.7:
             break

@@ -49,7 +49,7 @@ class Part:
 def find_parts(height_map: HeightMap) -> list[Part]:
     """The parts, in order of y. Raises `RefusedError` if there is none."""
     belt = find_belt(height_map)
-    grid = height_map.thinned(_SEARCH_PITCH_MM)
+    grid = _search_grid(height_map)
     if belt:
         above_mm = grid.z_mm - belt.under(grid)
         raised, bare = above_mm > belt.clearance_mm, above_mm <= belt.clearance_mm
@@ -69,6 +69,18 @@ def find_parts(height_map: HeightMap) -> list[Part]:
         raise RefusedError("too_many_parts", f"the scan holds {len(contours)} parts; the limit is {MAX_PARTS}")
     parts = [_cut_out(height_map, grid, belt, contours, index) for index in range(len(contours))]
     return sorted(parts, key=lambda part: tuple(np.round(part.outline_mm.mean(axis=0)[::-1] / (20, 1))))
+
+
+def _search_grid(height_map: HeightMap) -> HeightMap:
+    """A coarse copy in which unseen cells borrow from the cells skipped, or a thin rim would fall between them."""
+    grid = height_map.thinned(_SEARCH_PITCH_MM)
+    column_step, row_step = np.rint(grid.pitch_mm / height_map.pitch_mm).astype(int)
+    z_mm = grid.z_mm.copy()
+    for row, column in dict.fromkeys([(0, min(column_step - 1, 1)), (row_step // 2, column_step // 2)]):
+        skipped_mm = height_map.z_mm[row::row_step, column::column_step]
+        kept_mm = z_mm[: skipped_mm.shape[0], : skipped_mm.shape[1]]
+        np.copyto(kept_mm, skipped_mm, where=np.isnan(kept_mm))
+    return replace(grid, z_mm=z_mm)
 
 
 def size_mm(outline_mm: Floats) -> tuple[float, float]:
@@ -126,9 +138,9 @@ def _rejoined(grid: HeightMap, pieces: list[Image], mask: Image, bare: Image) ->
 
 def _cut_out(height_map: HeightMap, grid: HeightMap, belt: Belt | None, contours: list[Floats], index: int) -> Part:
     contour = contours[index]
-    outline_mm = loops.counter_clockwise(grid.to_mm(contour))
+    outline_mm = loops.counter_clockwise(grid.to_mm(_tidied(contour)))
     fine = height_map.thinned(_WORKING_PITCH_MM)
-    cells, margin = fine.to_cells(outline_mm), _MARGIN_MM / fine.pitch_mm
+    cells, margin = fine.to_cells(grid.to_mm(contour)), _MARGIN_MM / fine.pitch_mm
     (left, top), (right, bottom) = (cells.min(axis=0) - margin).clip(0).astype(int), cells.max(axis=0) + margin + 1
     crop = fine.view(slice(top, int(bottom)), slice(left, int(right)))
     z_mm = without_spikes(crop.z_mm - belt.under(crop) if belt else crop.z_mm)
@@ -142,6 +154,16 @@ def _cut_out(height_map: HeightMap, grid: HeightMap, belt: Belt | None, contours
     else:
         cut_mm = _square_ends_mm(replace(crop, z_mm=z_mm))
     return Part(outline_mm, replace(crop, z_mm=z_mm), belt, cut_mm)
+
+
+def _tidied(contour: Floats) -> Floats:
+    """Without the whiskers that streaks of stray light add, or the notches that dark patches leave."""
+    corner = contour.min(axis=0) - 8
+    columns, rows = (contour.max(axis=0) - corner + 9).astype(int)
+    mask = cv2.fillPoly(np.zeros((rows, columns), np.uint8), [(contour - corner).astype(np.int32)], 1)
+    mask = cv2.morphologyEx(mask, cv2.MORPH_CLOSE, cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (9, 9)))
+    pieces = _outer(cv2.medianBlur(mask, 5))
+    return max(pieces, key=cv2.contourArea)[:, 0] + corner if pieces else contour
 
 
 def _square_ends_mm(crop: HeightMap) -> Floats:

@@ -80,7 +80,7 @@ def _drawn(file: Path) -> Labelled | None:
         print(f"{file} is left out: its sole was refused; correct the line, or tick '{CHECKED}'", file=sys.stderr)
         return None
     line_mm = loops.counter_clockwise(backing.to_mm(polygon.pixels))
-    sole = shapely.Polygon(backing.outline_mm).buffer(20).buffer(_OFF_THE_SOLE_MM - 20)
+    sole = shapely.Polygon(backing.outline_mm).buffer(0).buffer(20).buffer(_OFF_THE_SOLE_MM - 20)
     if not sole.contains(shapely.Polygon(line_mm)):
         raise InputError(f"{file}: the polygon is misplaced: it runs off the sole")
     if loops.area_mm2(line_mm) < 0.25 * sole.area or _has_shortcut(line_mm):
