@@ -145,7 +145,7 @@ class Gocator(TcpScanner):
         if state == 0:
             self._command(START, "", self.stop_s)
 
-    def _command(self, command: int, results: str, timeout_s: float = 3.0) -> tuple[int, ...]:
+    def _command(self, command: int, results: str, timeout_s: float | None = None) -> tuple[int, ...]:
         return _results(self._ask(HEAD.pack(HEAD.size, command), timeout_s), command, results)
 
     def _check_stop(self, reply: bytes) -> None:

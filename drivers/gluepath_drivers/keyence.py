@@ -161,7 +161,8 @@ class Keyence(TcpScanner):
         return super().read()
 
     def _check_stop(self, reply: bytes) -> None:
-        _results(reply, STOP)
+        if reply[17:18] != bytes([NO_STREAM_SOCKET]):  # which ends a stream too
+            _results(reply, STOP)
 
 
 def _results(reply: bytes, command: int) -> bytes:

@@ -4,6 +4,7 @@ import json
 import select
 import socket
 import struct
+import time
 from collections.abc import Iterable
 from contextlib import ExitStack, closing, suppress
 from itertools import groupby
@@ -15,7 +16,7 @@ from gluepath_drivers.address import Address
 from gluepath_drivers.errors import LinkError
 from gluepath_drivers.health import Health
 from gluepath_drivers.profiles import COUNTER_SPAN, Array, Profiles, scaled
-from gluepath_drivers.scanner import POLL_S, Scanner
+from gluepath_drivers.scanner import GATHER_S, POLL_S, Scanner
 
 DEFAULT_PORT = 50001
 DEVICE = 627
@@ -138,6 +139,7 @@ class Riftek(Scanner):
             _switch(self._control, 1)
 
     def read(self) -> list[Profiles]:
+        time.sleep(GATHER_S)
         datagrams: list[bytes] = []
         if select.select([self._socket], [], [], POLL_S)[0]:
             with suppress(BlockingIOError):

@@ -11,6 +11,8 @@ from gluepath_drivers.profiles import Profiles
 
 ENTRY_POINT_GROUP = "gluepath.scanners"
 POLL_S = 0.05
+# Fast drivers let profiles gather for this long before they read, since a batch costs much the same at any size.
+GATHER_S = 0.003
 
 _DRIVERS = {
     "gocator": "gluepath_drivers.gocator:Gocator",

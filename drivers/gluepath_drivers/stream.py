@@ -8,12 +8,10 @@ from typing import Self
 
 from gluepath_drivers.errors import LinkError
 from gluepath_drivers.profiles import Profiles, merged
-from gluepath_drivers.scanner import Scanner
+from gluepath_drivers.scanner import GATHER_S, Scanner
 from gluepath_drivers.sequence import Sequencer
 
 SILENCE_S = 10.0
-# Profiles are left to gather for this long, because a batch costs about the same whatever its size.
-GATHER_S = 0.003
 MAX_BACKLOG_POINTS = 32_000_000
 _MAX_STOP_S = 20.0
 
@@ -81,8 +79,9 @@ class Stream:
 
     def _pump(self, sequencer: Sequencer) -> None:
         heard_at = time.monotonic()
-        while not self._stopping.wait(GATHER_S):
+        while not self._stopping.is_set():
             if self._points_in - self._points_out > MAX_BACKLOG_POINTS:
+                time.sleep(GATHER_S)
                 # The scanner now has to wait or to drop profiles, and its frame numbers will show which.
                 heard_at = time.monotonic()
                 continue

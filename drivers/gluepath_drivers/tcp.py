@@ -10,7 +10,7 @@ from gluepath_drivers.address import Address
 from gluepath_drivers.errors import LinkError, SetupError
 from gluepath_drivers.health import Health
 from gluepath_drivers.profiles import Profiles
-from gluepath_drivers.scanner import POLL_S, Scanner
+from gluepath_drivers.scanner import GATHER_S, POLL_S, Scanner
 
 REPLY_S = 3.0
 MAX_REPLY_BYTES = 65_536
@@ -66,6 +66,7 @@ class TcpScanner(Scanner):
         return (host, port), (host, port + cls.data_port_step)
 
     def read(self) -> list[Profiles]:
+        time.sleep(GATHER_S)
         try:
             size = self._data.recv_into(self._buffer)
         except TimeoutError:
@@ -93,9 +94,9 @@ class TcpScanner(Scanner):
         self._data = self._sockets.enter_context(socket.create_connection(self._endpoints[1], REPLY_S))
         self._data.settimeout(POLL_S)
 
-    def _ask(self, request: bytes, timeout_s: float = REPLY_S) -> bytes:
+    def _ask(self, request: bytes, timeout_s: float | None = None) -> bytes:
         self._send(request)
-        return self._reply(timeout_s)
+        return self._reply(timeout_s or REPLY_S)
 
     def _send(self, request: bytes) -> None:
         self._control.sendall(request)

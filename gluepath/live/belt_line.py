@@ -12,6 +12,10 @@ _PAIRS = np.random.default_rng(0).random((2, 40))
 _BLANK_PROFILES = 12
 # Per profile. What was once learnt fades, so that a changed belt is learnt again within a few metres.
 _FADE = 0.9995
+# At the start the line may be the bed of a sole. It is not once it is all there is to see and wider than a sole, or
+# has held for more profiles than a sole is long.
+_SURE_WIDTH_MM = 140
+_SURE_PROFILES = 210
 
 
 class BeltLine:
@@ -20,7 +24,8 @@ class BeltLine:
     def __init__(self) -> None:
         self._line: tuple[float, float] | None = None  # z at x = 0, and slope; None while the belt is invisible
         self._support = 0.0  # the largest share of a profile that it has explained
-        self._blank_run = 0
+        self._blank_run = self._age = 0
+        self.sure = False
 
     def heights_mm(self, x_mm: Floats, z_mm: Floats) -> Floats:
         """How far above the belt the points are."""
@@ -34,7 +39,9 @@ class BeltLine:
         if len(z_mm) <= 0.05 * len(seen):
             self._blank_run += 1
             if not self._line or self._blank_run >= _BLANK_PROFILES:
-                self._line, self._support = None, 0.95
+                changed = bool(self._line)
+                self._line, self._support, self.sure = None, 0.95, True
+                return changed
             return False
         self._blank_run = 0
 
@@ -44,7 +51,10 @@ class BeltLine:
         if self._line and on_line.sum() > 0.1 * len(seen):
             self._line = self._line[0] + float(heights_mm[on_line].mean()), self._line[1]
         self._support = max(self._support * _FADE, support)
+        self._age += 1
+        self.sure |= self._age > _SURE_PROFILES
         if on_line.mean() > 0.9:
+            self.sure |= bool(support > 0.85 or np.ptp(x_mm[on_line]) > _SURE_WIDTH_MM)
             return False
         line, votes = _best_line(x_mm, z_mm)
         if votes / len(seen) <= max(support, 0.9 * self._support):

@@ -15,7 +15,8 @@ from gluepath_drivers.profiles import Profiles
 
 MARGIN_MM = 12.0
 MAX_LENGTH_MM = 1000.0
-MAX_GAP_MM = 20.0
+# Less than the planner bridges: a lost band cuts the rim twice, and hides the bed and both walls with it.
+MAX_GAP_MM = 10.0
 # At a sole's leading and trailing end the rim runs along the profiles, so a short gap can hide all of it.
 END_MM = 12.0
 MAX_END_GAP_MM = 3.0
@@ -28,7 +29,6 @@ class Cutout:
     height_map: HeightMap | None  # None only with a refusal
     encoder_count: int | None  # at y = 0; None if the rows were placed by time
     refusal: RefusedError | None  # why it must not be planned
-    along_mm: Span  # the belt's travel since the start, margins included
 
 
 class Cutter:
@@ -65,7 +65,9 @@ class Cutter:
         for row in np.flatnonzero(np.diff(cells, prepend=self._last_cell)):
             self._at_mm = float(placed.travel_mm[row])
             self._finder.add(self._at_mm, x_mm[row], z_mm[row])
-            cutouts += self._too_long() + self._passed(self._at_mm - MARGIN_MM)
+            cutouts += self._too_long()
+            if self._finder.settled:
+                cutouts += self._passed(self._at_mm - MARGIN_MM)
         self._last_cell = cells[-1]
         if self._forgetful:
             self._forget()
@@ -99,7 +101,7 @@ class Cutter:
         height_map, count = self.track.height_map(along_mm, across_mm, blanks) or (None, None)
         breaks = self.track.breaks()
         refusals = [jump_refusal(breaks, along_mm), *(_gap_refusal(breaks, shape.along_mm) for shape in group)]
-        return Cutout(height_map, count, next(filter(None, refusals), None) or _pitch_refusal(height_map), along_mm)
+        return Cutout(height_map, count, next(filter(None, refusals), None) or _pitch_refusal(height_map))
 
     def _too_long(self) -> list[Cutout]:
         cutouts = []
@@ -110,7 +112,8 @@ class Cutter:
                 breaks = self.track.breaks()
                 reason = f"the belt has not been clear for {MAX_LENGTH_MM:.0f} mm: lay the soles at least 30 mm apart"
                 refusal = jump_refusal(breaks, along_mm) or _gap_refusal(breaks, along_mm)
-                cutouts += [Cutout(None, None, refusal or RefusedError("touching", reason), along_mm)] * shape.is_large
+                if shape.is_large:
+                    cutouts.append(Cutout(None, None, refusal or RefusedError("touching", reason)))
         return cutouts
 
     def _forget(self) -> None:

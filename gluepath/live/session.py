@@ -67,8 +67,8 @@ class LiveScanner:
                     batches = self._stream.read(POLL_S)
             except EOFError:
                 return
-            heard_at = time.monotonic() if batches else heard_at
             yield from batches
+            heard_at = time.monotonic() if batches else heard_at
         if time.monotonic() - heard_at > _QUIET_S:
             raise ScannerError(
                 f"{self.url}: the scanner sends no profiles; check the cable, the trigger and the output"
@@ -120,5 +120,5 @@ def plan_next(url: str, settings: ScannerSettings, planner: Planner, timeout_s: 
                 if result.soles[0].code != "empty_belt":  # such as a seam or a scrap
                     break
         except RefusedError as refusal:
-            read_ms, result = 0.0, plan_cutout(Cutout(None, None, refusal, (0, 0)), planner)
+            read_ms, result = 0.0, plan_cutout(Cutout(None, None, refusal), planner)
     return replace(result, source=url, notes=scanner.notes, timings_ms=result.timings_ms | {"read": read_ms})

@@ -34,7 +34,7 @@ class Shape:
     def is_large(self) -> bool:
         """Large enough to be at least the rim of a sole."""
         box_mm2 = (self.along_mm[1] - self.along_mm[0]) * (self.across_mm[1] - self.across_mm[0])
-        return self.area_mm2 >= 300 and box_mm2 >= 1200
+        return bool(self.area_mm2 >= 300 and box_mm2 >= 1200)
 
     def extend(self, along_mm: Span, across_mm: Span, area_mm2: float) -> None:
         self.along_mm = min(self.along_mm[0], along_mm[0]), max(self.along_mm[1], along_mm[1])
@@ -51,11 +51,20 @@ class ShapeFinder:
         self._left_mm: float | None = None
         self._life = np.zeros(_CELLS, int)
         self._owners: list[Shape | None] = [None] * _CELLS
-        self._started = False
+        self._rows = 0
+
+    @property
+    def settled(self) -> bool:
+        """Until then a shape may turn out to be a piece of a sole that was under the laser at the start."""
+        return self._belt.sure
 
     def add(self, travel_mm: float, x_mm: Floats, z_mm: Floats) -> None:
-        midway = self._belt.follow(x_mm, z_mm) or not self._started
-        self._started = True
+        settled = self.settled
+        if misjudged := self._belt.follow(x_mm, z_mm) and not settled:
+            for shape in self.shapes:
+                shape.passed_over = True
+        self._rows += 1
+        midway = misjudged or self._rows <= 3
         seen = np.isfinite(z_mm)
         solid, belt = self._cells(x_mm[seen], z_mm[seen])
         self._life = np.where(solid, _UNSEEN_ROWS, np.maximum(self._life - np.where(belt, _BELT_COST, 1), 0))
@@ -102,7 +111,7 @@ class ShapeFinder:
         for other in others:
             heir.extend(other.along_mm, other.across_mm, other.area_mm2)
             heir.patches += other.patches
-            heir.passed_over |= other.passed_over and other.is_large
+            heir.passed_over |= other.passed_over and other.area_mm2 > 20
             heirs[other] = heir
         return heir
 

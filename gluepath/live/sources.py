@@ -14,7 +14,7 @@ from gluepath_drivers.address import Address
 from gluepath_drivers.emulators.conveyor import Conveyor
 from gluepath_drivers.errors import DriverError, SetupError
 from gluepath_drivers.profiles import MAX_POINTS, Profiles
-from gluepath_drivers.scanner import Scanner, driver_for
+from gluepath_drivers.scanner import GATHER_S, Scanner, driver_for
 
 # Of the made-up belts, unless the cell file says otherwise.
 MM_PER_TICK = 0.01
@@ -65,7 +65,7 @@ class Simulated(Scanner):
         self._conveyor.resume()
 
     def read(self) -> list[Profiles]:
-        time.sleep(0.005)
+        time.sleep(GATHER_S)
         return self._conveyor.profiles()
 
     def stop(self) -> None:
