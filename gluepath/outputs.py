@@ -114,6 +114,8 @@ class Outputs:
             for number, sole in enumerate(result.soles, 1):
                 if sole.refusal:
                     continue
+                if self._cell and self._cell.calibration and not sole.program:
+                    raise UsageError(f"cannot write {name.path}: {result.notes[-1]}")
                 if count > 1 and not name.per_sole:
                     raise UsageError(f"{result.source} holds {count} soles, so -o {name.path} needs {{sole}} in it")
                 yield name.for_sole(number), self._waypoint_file(name.for_sole(number), sole)

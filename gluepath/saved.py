@@ -74,7 +74,8 @@ def _sole(entry: dict[str, Any], in_robot_frame: bool) -> SoleResult:
 def _pass(entry: dict[str, Any]) -> Pass:
     tips, angles = (_points([[point[key] for key in keys] for point in entry["waypoints"]]) for keys in ("xyz", "abc"))
     targets = _points([point["target"] for point in entry["waypoints"]])
-    speed_mm_s, band_mm, along = float(entry["speed_mm_s"]), float(entry["band_mm"]), distances_mm(targets)
+    speed_mm_s, band_mm = float(entry["speed_mm_s"]), float(entry["band_mm"])
+    along = distances_mm(np.vstack([targets, targets[0]]) if entry["closed"] else targets)
     if not (5 <= speed_mm_s <= 2000 and 0 < band_mm <= 100 and isinstance(entry["closed"], bool)):
         raise ValueError("a pass has an impossible speed_mm_s, band_mm or closed")
     if np.diff(along).min() == 0 or not 2 < along[-1] < _MAX_PASS_MM:

@@ -75,8 +75,9 @@ def load_cell(path: Path, *, with_calibration: bool = True) -> Cell:
     elif with_calibration and read.calibration:
         files.append(path.parent / read.calibration)
         calibration = read_calibration(files[-1], read.scanner)
+    sections = {key: value for key, value in vars(read).items() if key != "calibration"}
     try:
-        return Cell(**vars(read) | {"calibration": calibration}, folder=path.parent, files=tuple(files))
+        return Cell(**sections, calibration=calibration, folder=path.parent, files=tuple(files))
     except UsageError as error:
         raise UsageError(f"{path}: {error}") from error
 

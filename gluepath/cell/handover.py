@@ -19,13 +19,15 @@ class Handover(Checked):
     # Tracked: the controller's own routines that start and stop following the belt.
     start_routine: str | None = None
     stop_routine: str | None = None
+    # Tracked: how far along +y the robot meets the sole, which is where the work box and the arm are checked.
+    meet_mm: float = within(-1e5, 1e5, 0.0)
 
     def __post_init__(self) -> None:
         super().__post_init__()
         if (self.distance_mm is not None) + self.counted != (self.kind == "indexed"):
             raise UsageError("kind indexed needs either distance_mm or 'counted: true', and other kinds take neither")
-        if (self.start_routine or self.stop_routine) and self.kind != "tracked":
-            raise UsageError("start_routine and stop_routine belong to kind tracked only")
+        if (self.start_routine or self.stop_routine or self.meet_mm) and self.kind != "tracked":
+            raise UsageError("start_routine, stop_routine and meet_mm belong to kind tracked only")
         check_name("start_routine", self.start_routine)
         check_name("stop_routine", self.stop_routine)
 

@@ -28,7 +28,9 @@ class Points:
 def read_points(path: Path) -> Points:
     """A row for each marker: x, y, z, after a name or number if any. With more columns, a header must name them."""
     table = read_table(path, labelled=True)
-    numbers = table.numbers
+    numbers, labels = table.numbers, table.labels
+    if re.fullmatch(r"totals?:?|sum:?", "".join(labels[-1:]).strip(), re.IGNORECASE) and len(numbers) > 1:
+        numbers, labels = numbers[:-1], labels[:-1]
     axes = [re.sub(r"[\s_(\[]*mm[)\]]?$", "", name.strip().lower()) for name in table.names]
     places = [[k for k, name in enumerate(axes) if re.search(rf"(^|[^a-z]){axis}($|[^a-z])", name)] for axis in "xyz"]
     numbered = len(numbers[0]) == 4 and sorted(numbers[:, 0] - numbers[:, 0].min()) == list(range(len(numbers)))
@@ -40,7 +42,7 @@ def read_points(path: Path) -> Points:
         raise InputError(f"{path} has {len(numbers[0])} columns of numbers; a header must name one each x, y and z")
     if len(numbers) > MAX_POINTS:
         raise InputError(f"{path} lists more than the limit of {MAX_POINTS} points")
-    names = tuple(label.strip() for label in table.labels)
+    names = tuple(label.strip() for label in labels)
     if len(set(names)) != len(numbers):
         names = tuple(f"{n:.0f}" for n in (numbers[:, 0] if numbered else range(1, len(numbers) + 1)))
     for name, point in zip(names, numbers[:, columns], strict=True):
@@ -51,7 +53,7 @@ def read_points(path: Path) -> Points:
 
 def find_markers(scan: HeightMap) -> Floats:
     """(N, 3) the middle of each post's top."""
-    z_mm = cv2.medianBlur(np.nan_to_num(scan.z_mm, nan=UNSEEN_MM), 3)
+    z_mm: Image = cv2.medianBlur(np.nan_to_num(scan.z_mm, nan=UNSEEN_MM), 3)
     smooth = (cv2.morphologyEx(z_mm, cv2.MORPH_GRADIENT, np.ones((3, 3))) < _EDGE_MM) & (z_mm > UNSEEN_MM)
     _, labels, boxes, _ = cv2.connectedComponentsWithStats(smooth.astype(np.uint8), connectivity=4)
     cell_mm2, border = abs(np.linalg.det(scan.steps_mm)), int(3 / scan.pitch_mm.min()) + 2

@@ -14,18 +14,28 @@ from gluepath.robot.checks import checked_program
 from gluepath.robot.program import Tracking
 from gluepath.scan.settings import ScannerSettings
 
+COUNTS_UNKNOWN = (
+    "the path is still in the scan's frame, because the hand-over needs encoder counts; "
+    "give gluepath export the --encoder-count of a scan from a file, and the --stop-count of a counted hand-over"
+)
+
 
 def in_robot_frame(result: Result, cell: Cell, stop_count: int | None = None) -> Result:
     """A sole that fails a check comes back refused.
 
-    The result stays in the scan's frame if the cell is not calibrated, or if its hand-over is counted and the belt has
-    not stopped yet.
+    The result stays in the scan's frame if the cell is not calibrated, or if the hand-over needs an encoder count
+    that is not known yet.
     """
     if result.frame != "scanner":
         raise UsageError("the result is in the robot's frame already")
     result = replace(result, scanner=scanner_axes(cell.scanner))
-    if not (cell.calibration and cell.handover) or (cell.handover.counted and stop_count is None):
+    if not (cell.calibration and cell.handover):
         return result
+    counts = [sole.encoder_count for sole in result.soles if not sole.refusal]
+    if (cell.handover.kind == "tracked" and None in counts) or (
+        cell.handover.counted and None in [*counts, stop_count]
+    ):
+        return replace(result, notes=(*result.notes, COUNTS_UNKNOWN))
     soles = tuple(_place(sole, cell, stop_count) for sole in result.soles)
     return replace(result, soles=soles, frame="robot", calibration=cell.calibration.name)
 
@@ -43,7 +53,8 @@ def in_scan_frame(saved: Result, cell: Cell | None) -> Result:
     for sole in saved.soles:
         back = np.eye(4) if sole.scan_to_robot is None else np.linalg.inv(sole.scan_to_robot)
         soles.append(replace(sole, passes=tuple(stroke.moved(back) for stroke in sole.passes), scan_to_robot=None))
-    return replace(saved, soles=tuple(soles), frame="scanner", calibration=None)
+    notes = tuple(note for note in saved.notes if note != COUNTS_UNKNOWN)
+    return replace(saved, soles=tuple(soles), frame="scanner", calibration=None, notes=notes)
 
 
 def _place(found: SoleResult, cell: Cell, stop_count: int | None) -> SoleResult:
@@ -51,23 +62,23 @@ def _place(found: SoleResult, cell: Cell, stop_count: int | None) -> SoleResult:
     if found.refusal or not found.sole:
         return found
     handover, count = cell.handover, found.encoder_count
-    tracking = None
-    if handover.kind == "tracked":
-        if count is None:
-            raise UsageError(
-                "a tracked hand-over needs the encoder count at y = 0, which this scan does not hold; "
-                "use --scanner (replay://FILE for a recording), or gluepath export --encoder-count"
-            )
-        tracking = Tracking(handover.wrapped(count), handover.start_routine, handover.stop_routine)
-    carried: Floats = np.eye(4)
-    carried[1, 3] = handover.travel_mm(cell.scanner, count, stop_count)
-    move = cell.calibration.scan_to_robot @ carried
+    move = cell.calibration.scan_to_robot @ _carried(handover.travel_mm(cell.scanner, count, stop_count))
+    met = move @ _carried(handover.meet_mm)
     solid = found.solid or envelope(found.sole)
     try:
         program = checked_program(
-            solid, found.bond_line, found.passes, move, cell.robot, cell.nozzle, cell.work_box, cell.arm
+            solid, found.bond_line, found.passes, met, cell.robot, cell.nozzle, cell.work_box, cell.arm
         )
     except RefusedError as refusal:
-        return replace(found, sole=None, passes=(), refusal=refusal)
+        return replace(found, sole=None, passes=(), refusal=refusal.with_traceback(None))
+    if handover.kind == "tracked" and count is not None:
+        tracking = Tracking(handover.wrapped(count), handover.start_routine, handover.stop_routine)
+        program = replace(program.moved(move @ np.linalg.inv(met)), tracking=tracking)
     passes = tuple(stroke.moved(move) for stroke in found.passes)
-    return replace(found, passes=passes, solid=solid, scan_to_robot=move, program=replace(program, tracking=tracking))
+    return replace(found, passes=passes, solid=solid, scan_to_robot=move, program=program)
+
+
+def _carried(along_y_mm: float) -> Floats:
+    move = np.eye(4)
+    move[1, 3] = along_y_mm
+    return move

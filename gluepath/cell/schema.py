@@ -37,7 +37,7 @@ def read_yaml(path: Path, kind: type[Section]) -> Section:
     if len(text) > MAX_BYTES or "\0" in text:
         raise UsageError(f"{path} must be UTF-8 text (not UTF-16) of at most {MAX_BYTES // 1000} kB")
     try:
-        root = yaml.compose(text, yaml.SafeLoader)
+        root = yaml.compose(text.replace("\N{NO-BREAK SPACE}", " "), yaml.SafeLoader)
         if root is None:
             raise UsageError(f"{path} is empty")
         entries = _entries(root, "the file")
@@ -116,7 +116,7 @@ def _read(node: yaml.Node, kind: Any, name: str) -> Any:
 def _scalar(node: yaml.ScalarNode, kind: Any, name: str) -> Any:
     text: str = node.value.strip()
     if kind is str:
-        if not text.isprintable():
+        if re.search(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]", text):
             raise _Fault(node, f"{name} must be one line of plain text")
         return text
     if kind in _NUMBERS:

@@ -49,7 +49,8 @@ def run(args: argparse.Namespace) -> int:
     result = outputs.write(result)
     for number, sole in enumerate(result.soles, 1):
         if sole.refusal:
-            print(f"sole {number}: refused ({sole.code}): {sole.reason}", file=sys.stderr)
+            place = " at x {:.0f}, y {:.0f}".format(*sole.refusal.at_mm) if sole.refusal.at_mm else ""
+            print(f"sole {number}: refused ({sole.code}){place}: {sole.reason}", file=sys.stderr)
         elif sole.program:
             print(f"sole {number}: {sole.program.summary()}", file=sys.stderr)
     return 0 if result.ok else RefusedError.exit_status

@@ -44,7 +44,8 @@ class Bed:
         z_mm = np.where(inside, _filled(z_mm, known), UNSEEN_MM).astype(np.float32)
         disc = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (int(bridge_mm) | 1,) * 2)
         z_mm = _filled(cv2.morphologyEx(z_mm, cv2.MORPH_CLOSE, disc), inside)
-        return cls(HeightMap(cv2.GaussianBlur(z_mm, (0, 0), _HEIGHT_SIGMA_MM), grid.origin_mm, axes))
+        smooth_mm: Image = cv2.GaussianBlur(z_mm, (0, 0), _HEIGHT_SIGMA_MM)
+        return cls(HeightMap(smooth_mm, grid.origin_mm, axes))
 
     def points_mm(self, xy_mm: Floats) -> Floats:
         """(..., 3) on the bed. Beyond the grid, z is NaN."""
@@ -61,6 +62,6 @@ class Bed:
 def _filled(z_mm: Image, known: Image) -> Image:
     """Each unknown cell takes the height of the nearest known one."""
     unknown = (~known).astype(np.uint8)
-    nearest = cv2.distanceTransformWithLabels(unknown, cv2.DIST_L2, 5, labelType=cv2.DIST_LABEL_PIXEL)[1]
+    nearest: Image = cv2.distanceTransformWithLabels(unknown, cv2.DIST_L2, 5, labelType=cv2.DIST_LABEL_PIXEL)[1]
     filled: Image = z_mm[known][nearest - 1]
     return filled

@@ -44,7 +44,7 @@ def without_streaks(z_mm: Floats, samples_mm: Floats, pitch_mm: Floats) -> Float
     thin = (z_mm > solid_mm + _STREAK_HEIGHT_MM) & (z_mm > highest_mm - 2 * _STREAK_HEIGHT_MM)
     count, labels = cv2.connectedComponents(thin.astype(np.uint8))
     cells = np.flatnonzero(thin)
-    label, short = labels.take(cells), np.ones(count, bool)
+    label, short = labels.take(cells).astype(np.intp), np.ones(count, bool)
     for place, pitch in zip(np.divmod(cells, thin.shape[1]), pitch_mm[::-1], strict=True):
         first = np.full(count, thin.size)
         np.minimum.at(first, label, place)

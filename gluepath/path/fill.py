@@ -6,9 +6,10 @@ import cv2
 import numpy as np
 import shapely
 from shapely import LineString, Polygon
+from shapely.geometry.base import BaseGeometry
 
 from gluepath import loops
-from gluepath.arrays import Floats
+from gluepath.arrays import Floats, Image
 from gluepath.path.bed import Bed
 from gluepath.path.glue_line import Stroke
 from gluepath.path.placing import distances_mm, read_at
@@ -33,15 +34,14 @@ def fill_strokes(boundary: Stroke, bed: Bed, wanted: PassRecipe) -> list[Stroke]
     return [Stroke(bed.points_mm(curve), bed.normals(curve), closed=False) for curve in curves]
 
 
-def _shrunk(region: Polygon, by_mm: float) -> list[Polygon]:
-    """The largest part first."""
-    parts = [part for part in shapely.get_parts(region.buffer(-by_mm)) if not part.is_empty]
-    return sorted(parts, key=lambda part: -part.area)
+def _shrunk(region: BaseGeometry, by_mm: float) -> list[Polygon]:
+    return [part for part in shapely.get_parts(region.buffer(-by_mm)) if not part.is_empty]
 
 
 def _spirals(part: Polygon, start: Floats, band_mm: float, clockwise: bool) -> Iterator[Floats]:
     """Ring after ring inward. Where the rings part at the waist, the smaller side gets a stroke of its own."""
-    laps, left_over, parts = [], [], [part]
+    laps: list[Floats] = []
+    left_over, parts = [], [part]
     while parts:
         ring = loops.counter_clockwise(np.array(parts[0].exterior.coords)[:-1])
         ring = loops.resample(ring[::-1] if clockwise else ring, _STEP_MM)
@@ -91,4 +91,5 @@ def _zigzags(part: Polygon, start: Floats, band_mm: float, clockwise: bool, axes
 def _rounded(curve: Floats, sigma_mm: float) -> Floats:
     along = distances_mm(curve)
     even = read_at(curve, along, np.linspace(0, along[-1], int(along[-1] / _STEP_MM) + 2))
-    return cv2.GaussianBlur(even, (1, 0), sigmaX=1, sigmaY=sigma_mm / _STEP_MM, borderType=cv2.BORDER_REPLICATE)
+    soft: Image = cv2.GaussianBlur(even, (1, 0), sigmaX=1, sigmaY=sigma_mm / _STEP_MM, borderType=cv2.BORDER_REPLICATE)
+    return soft

@@ -29,15 +29,15 @@ def plan_passes(sole: Sole, recipe: Recipe) -> tuple[Pass, ...]:
 def _strokes(sole: Sole, wanted: PassRecipe) -> list[Stroke]:
     sections = Sections.of_wall(sole)
     reach_mm = wanted.inset_mm or 3 * (wanted.depth_mm or 0)
-    is_fill, beyond_wall = wanted.kind in ("spiral", "zigzag"), reach_mm > WALL_INSETS_MM[-1]
-    bed = Bed.of(sole, wanted.bridge_mm) if is_fill or beyond_wall else None
+    beyond_wall = reach_mm > WALL_INSETS_MM[-1]
+    bed = Bed.of(sole, wanted.bridge_mm) if wanted.is_fill or beyond_wall else None
     if bed and beyond_wall:
         sections = sections.extended(bed, reach_mm)
     insets_mm = sections.insets_at_depth(wanted.depth_mm) if wanted.depth_mm else reach_mm
     rings = glue_loops(sections, insets_mm, facing_whole_wall=wanted.kind == "wall")
     if wanted.start_percent:
         rings = [ring.started_at(wanted.start_percent / 100) for ring in rings]
-    if bed and is_fill:
+    if bed and wanted.is_fill:
         from gluepath.path.fill import fill_strokes
 
         return [stroke for ring in rings for stroke in fill_strokes(ring, bed, wanted)]

@@ -11,6 +11,7 @@ _STEP_MM = 1.0
 _HALF_WINDOW = 4  # steps
 _STRAIGHT_PER_MM = 2e-4  # added to every curvature, so that a straight stretch gets some points too
 _ROUNDS = 4
+_CLOSEST_MM = 0.5  # on average: a robot cannot blend moves much shorter than this
 
 
 def distances_mm(curve: Floats) -> Floats:
@@ -38,10 +39,14 @@ def place(
     density = np.sqrt(_curvature_per_mm(even, at[1], closed) + _STRAIGHT_PER_MM)
     effort = np.concatenate([[0.0], np.cumsum(density[1:] + density[:-1]) * at[1] / 2])
     if count is not None:
-        return _balance(even, at, effort, count - (not closed))
+        return _balance(even, at, effort, min(count, int(along[-1] / _CLOSEST_MM)) - (not closed))
     assert tolerance_mm is not None
     chords = max(int(effort[-1] / np.sqrt(8 * tolerance_mm)), 8 if closed else 1)
-    places, _ = _balance(even, at, effort, min(chords, MAX_POINTS))
+    for _ in range(_ROUNDS):
+        places, error_mm = _balance(even, at, effort, min(chords, MAX_POINTS))
+        if error_mm <= tolerance_mm:
+            break
+        chords = int(chords * min(np.sqrt(error_mm / tolerance_mm), 1.15)) + 1
     # Against the curve as given: even steps cut its corners.
     while (errors := _chord_errors_mm(curve, along, places)).max() > tolerance_mm:
         places = np.sort(np.concatenate([places, ((places[1:] + places[:-1]) / 2)[errors > tolerance_mm]]))

@@ -38,6 +38,12 @@ class PassRecipe(Checked):
             raise UsageError(f"a {self.kind} pass needs {needed}, and takes no {other}")
         if (self.points is None) == (self.tolerance_mm is None):
             raise UsageError("a pass needs either points or tolerance_mm, and not both")
+        if self.is_fill and (self.tolerance_mm or 0) > self.band_mm / 3:
+            raise UsageError("tolerance_mm must be at most a third of band_mm, or the lanes of the fill could cross")
+
+    @property
+    def is_fill(self) -> bool:
+        return self.kind in ("spiral", "zigzag")
 
 
 @dataclass(frozen=True, kw_only=True)

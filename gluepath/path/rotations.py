@@ -32,7 +32,8 @@ def to_angles(turns: Floats) -> Floats:
     b = np.arctan2(-turns[:, 2, 0], np.hypot(turns[:, 0, 0], turns[:, 1, 0]))
     # Taken from what is left once c is undone, so that it is right in gimbal lock too, where c is arbitrary.
     row = np.cos(c)[:, None] * turns[:, 1] - np.sin(c)[:, None] * turns[:, 0]
-    return np.degrees(np.stack([np.arctan2(-row[:, 2], row[:, 1]), b, c], axis=1))
+    angles: Floats = np.degrees(np.stack([np.arctan2(-row[:, 2], row[:, 1]), b, c], axis=1))
+    return angles
 
 
 def to_running_angles(turns: Floats) -> Floats:
@@ -50,7 +51,7 @@ def to_quaternions(turns: Floats) -> Floats:
     outer[:, 0, 0] = 1 + trace
     outer[:, 0, 1:] = outer[:, 1:, 0] = (turns - turns.mT)[:, [2, 0, 1], [1, 2, 0]]
     outer[:, 1:, 1:] = turns + turns.mT + (1 - trace)[:, None, None] * np.eye(3)
-    quaternions = outer[np.arange(len(turns)), outer.diagonal(axis1=1, axis2=2).argmax(axis=1)]
+    quaternions: Floats = outer[np.arange(len(turns)), outer.diagonal(axis1=1, axis2=2).argmax(axis=1)]
     quaternions /= np.linalg.norm(quaternions, axis=1, keepdims=True)
     flips = np.where(np.sum(quaternions[1:] * quaternions[:-1], axis=1) < 0, -1, 1)
     quaternions[1:] *= np.cumprod(flips)[:, None]
@@ -60,7 +61,10 @@ def to_quaternions(turns: Floats) -> Floats:
 def to_vectors(turns: Floats) -> Floats:
     """(N, 3) rotation vectors in radians along a path. They run on past half a turn, where the shortest would flip."""
     quaternions = to_quaternions(turns)
-    quaternions *= np.copysign(1, quaternions[0, 0])
+    return _vectors(quaternions * np.copysign(1, quaternions[0, 0]))
+
+
+def _vectors(quaternions: Floats) -> Floats:
     half = np.arctan2(np.linalg.norm(quaternions[:, 1:], axis=1), quaternions[:, 0])
     vectors: Floats = 2 * quaternions[:, 1:] / np.sinc(half / np.pi)[:, None]
     return vectors
@@ -76,7 +80,8 @@ def steps_deg(turns: Floats) -> Floats:
 def between(turns: Floats, places: Floats) -> Floats:
     """The rotations at fractional indices, turning the shortest way as a robot does on a straight move."""
     before = np.minimum(places.astype(np.intp), len(turns) - 2)
-    steps = to_vectors(turns[:-1].mT @ turns[1:])
+    quaternions = to_quaternions(turns[:-1].mT @ turns[1:])
+    steps = _vectors(quaternions * np.copysign(1, quaternions[:, :1]))
     return turns[before] @ from_vectors(steps[before] * (places - before)[:, None])
 
 

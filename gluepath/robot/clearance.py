@@ -70,7 +70,7 @@ def _check_balls(centres: Floats, radius_mm: float, sole: HeightMap, reach: int,
         x, y = places_mm[gaps_mm.argmin()].tolist()
         raise RefusedError(
             "nozzle_collision",
-            f"the nozzle would come too near the sole at x {x:.0f}, y {y:.0f} of the scan; remove whatever stands up "
-            "there, or change the recipe's standoff_mm, inset_mm or max_tilt_deg",
+            "the nozzle would come too near the sole; remove whatever stands up there, "
+            "or change the recipe's standoff_mm, inset_mm or max_tilt_deg",
             (x, y),
         )

@@ -43,7 +43,7 @@ class Abb:
             check_name(key, name)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Fanuc(Checked):
     tool: int = within(1, 253)
     frame: int = within(0, 253)
@@ -65,7 +65,7 @@ class Ur(Checked):
     for_polyscope: bool = False
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Yaskawa(Checked):
     tool: int = within(0, 63)
     frame: int = within(1, 63)
@@ -124,7 +124,7 @@ class WorkBox(Checked):
             _check_rising(key, pair)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Arm(Checked):
     """Six axes with a spherical wrist, in the ortho-parallel (OPW) parameters. Poses are x, y, z, a, b, c."""
 
