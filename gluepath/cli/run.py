@@ -17,7 +17,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("scans", nargs="*", type=Path, metavar="SCAN", help="point clouds, height grids, meshes or recordings")
     add("--scanner", metavar="URL", help="plan the next sole under this scanner, such as gocator://HOST or sim://")
-    add("--timeout", type=arguments.positive, default=60, metavar="S", help="how long to wait for it (default: 60)")
+    add("--server", metavar="URL", help="have a running gluepath serve plan the scans, such as http://127.0.0.1:8750")
+    add("--timeout", type=arguments.positive, default=60, metavar="S", help="how long to wait for either (default: 60)")
     add("-c", "--cell", type=Path, metavar="CELL.yaml", help="the cell file")
     add("--recipe", metavar="R", help="a recipe's name in the cell file, or a recipe file")
     add("--model", type=Path, metavar="M", help="a model folder (default: the shipped model)")
@@ -36,6 +37,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     if bool(args.scans) == bool(args.scanner):
         raise UsageError("give either scan files or --scanner URL")
+    if args.server is not None:
+        from gluepath.cli.remote import run_on_server
+
+        return run_on_server(args)
     from gluepath.outputs import Outputs
     from gluepath.path.recipe import DEFAULT_RECIPE
     from gluepath.planner import Planner, usable_cores

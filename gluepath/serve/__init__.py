@@ -1,0 +1,1 @@
+"""The resident cell service: one job core, with fronts for PLCs, robots and HTTP."""
