@@ -46,12 +46,16 @@ def to_running_angles(turns: Floats) -> Floats:
 
 def to_quaternions(turns: Floats) -> Floats:
     """(N, 4) w, x, y, z along a path, without changes of sign."""
-    trace = np.trace(turns, axis1=1, axis2=2)
-    outer = np.empty((len(turns), 4, 4))  # 4 q q'
-    outer[:, 0, 0] = 1 + trace
-    outer[:, 0, 1:] = outer[:, 1:, 0] = (turns - turns.mT)[:, [2, 0, 1], [1, 2, 0]]
-    outer[:, 1:, 1:] = turns + turns.mT + (1 - trace)[:, None, None] * np.eye(3)
-    quaternions: Floats = outer[np.arange(len(turns)), outer.diagonal(axis1=1, axis2=2).argmax(axis=1)]
+    (xx, xy, xz), (yx, yy, yz), (zx, zy, zz) = turns.transpose(1, 2, 0)
+    outer = np.array(  # 4 q q': its largest row is the best conditioned
+        [
+            [1 + xx + yy + zz, zy - yz, xz - zx, yx - xy],
+            [zy - yz, 1 + xx - yy - zz, xy + yx, xz + zx],
+            [xz - zx, xy + yx, 1 - xx + yy - zz, yz + zy],
+            [yx - xy, xz + zx, yz + zy, 1 - xx - yy + zz],
+        ]
+    )
+    quaternions: Floats = outer[outer.diagonal().argmax(axis=1), :, np.arange(len(turns))]
     quaternions /= np.linalg.norm(quaternions, axis=1, keepdims=True)
     flips = np.where(np.sum(quaternions[1:] * quaternions[:-1], axis=1) < 0, -1, 1)
     quaternions[1:] *= np.cumprod(flips)[:, None]
@@ -61,10 +65,7 @@ def to_quaternions(turns: Floats) -> Floats:
 def to_vectors(turns: Floats) -> Floats:
     """(N, 3) rotation vectors in radians along a path. They run on past half a turn, where the shortest would flip."""
     quaternions = to_quaternions(turns)
-    return _vectors(quaternions * np.copysign(1, quaternions[0, 0]))
-
-
-def _vectors(quaternions: Floats) -> Floats:
+    quaternions *= np.copysign(1, quaternions[0, 0])
     half = np.arctan2(np.linalg.norm(quaternions[:, 1:], axis=1), quaternions[:, 0])
     vectors: Floats = 2 * quaternions[:, 1:] / np.sinc(half / np.pi)[:, None]
     return vectors
@@ -80,9 +81,17 @@ def steps_deg(turns: Floats) -> Floats:
 def between(turns: Floats, places: Floats) -> Floats:
     """The rotations at fractional indices, turning the shortest way as a robot does on a straight move."""
     before = np.minimum(places.astype(np.intp), len(turns) - 2)
-    quaternions = to_quaternions(turns[:-1].mT @ turns[1:])
-    steps = _vectors(quaternions * np.copysign(1, quaternions[:, :1]))
-    return turns[before] @ from_vectors(steps[before] * (places - before)[:, None])
+    quaternions, share = to_quaternions(turns), places - before
+    angle = np.arccos(np.minimum(np.einsum("ij,ij->i", quaternions[:-1], quaternions[1:]), 1)).take(before) + 1e-12
+    here, there = quaternions.T.take(before, axis=1), quaternions.T.take(before + 1, axis=1)
+    mixed = here * np.sin((1 - share) * angle) + there * np.sin(share * angle)
+    w, x, y, z = mixed * np.sqrt(2 / (mixed * mixed).sum(axis=0))
+    rows = [
+        [1 - y * y - z * z, x * y - z * w, x * z + y * w],
+        [x * y + z * w, 1 - x * x - z * z, y * z - x * w],
+        [x * z - y * w, y * z + x * w, 1 - x * x - y * y],
+    ]
+    return np.array(rows).transpose(2, 0, 1)
 
 
 def moved(points_mm: Floats, move: Floats) -> Floats:

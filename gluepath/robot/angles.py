@@ -1,6 +1,7 @@
 """Each brand's way of writing a rotation, and the tool frame that the integrator taught."""
 
 from collections.abc import Callable
+from functools import lru_cache
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -33,10 +34,12 @@ def nozzle_poses(points_mm: Floats, turns: Floats, robot: "Robot") -> tuple[Floa
     return points_mm - robot.tool_point_mm * nozzle_turns[:, :, 2], nozzle_turns
 
 
+@lru_cache(maxsize=8)
 def _tool_in_nozzle(robot: "Robot") -> Floats:
     return rotations.from_angles(np.array([[0, -90 * (robot.nozzle_axis == "x"), robot.heading_deg]]))
 
 
 def rounded(values: Floats, decimals: int) -> list[list[str]]:
     """(N, K) numbers as text, with a decimal point in any locale and no minus zero."""
-    return [[f"{value:z.{decimals}f}" for value in row] for row in values.tolist()]
+    text = f"{{:z.{decimals}f}}".format
+    return [list(map(text, row)) for row in values.tolist()]

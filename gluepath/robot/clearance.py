@@ -20,7 +20,7 @@ _BATCH_CELLS = 1_000_000
 def along_moves(points_mm: Floats, turns: Floats, step_mm: float, step_deg: float) -> tuple[Floats, Floats]:
     """The poses that straight moves pass through, at most a step apart."""
     steps = np.maximum(np.diff(distances_mm(points_mm)) / step_mm, rotations.steps_deg(turns) / step_deg)
-    ends, index = np.r_[0, np.cumsum(np.floor(steps) + 1)], np.arange(len(points_mm), dtype=float)
+    ends, index = np.append(0, np.cumsum(np.floor(steps) + 1)), np.arange(len(points_mm), dtype=float)
     places = np.interp(np.arange(ends[-1] + 1), ends, index)
     return read_at(points_mm, index, places), rotations.between(turns, places)
 
@@ -36,8 +36,10 @@ def check_clearance(tips_mm: Floats, nozzle_turns: Floats, blend_mm: float, sole
     # A blend cuts a right angle by about a third of its radius, and a ball sweeps on between two steps.
     steps_mm = _STEP_MM + back_mm * np.radians(_STEP_DEG)
     radii_mm = np.hypot(ball_mm + nozzle.clearance_mm + blend_mm / 3, steps_mm / 2)
-    paths = tips - back_mm[:, None, None] * turns[:, :, 2]
-    for centres, cells, radius_mm in zip(paths, nearest_cells(rough, paths), radii_mm, strict=True):
+    # Most of a nozzle never comes down to the top of the sole.
+    low = (tips[:, 2] - back_mm[:, None] * turns[:, 2, 2]).min(axis=1) - radii_mm < rough_mm.max()
+    paths = (tips.T - back_mm[low, None, None] * turns[:, :, 2].T).mT
+    for centres, cells, radius_mm in zip(paths, nearest_cells(rough, paths), radii_mm[low], strict=True):
         reach = int((radius_mm + cell_mm) * cells_per_mm) + 1
         highest_mm = cv2.dilate(rough_mm, np.ones((2 * (reach // _BLOCK) + 3,) * 2, np.uint8))
         near = centres[centres[:, 2] - radius_mm < highest_mm[cells[:, 1], cells[:, 0]]]

@@ -86,13 +86,13 @@ class Program:
 def build_program(passes: tuple[Pass, ...], top_mm: float, robot: Robot) -> Program:
     """Unchecked, in the scan's frame, where z is up. `top_mm` is the highest point of the sole."""
     runs = [_run(stroke, robot) for stroke in passes]
-    safe_mm = max(top_mm + robot.approach_mm, *(tips[:, 2].max() + _LEAST_LIFT_MM for tips, _, _, _ in runs))
+    safe_mm = max(top_mm + robot.approach_mm, *(tips[:, 2].max() + _LEAST_LIFT_MM for tips, *_ in runs))
     parts = []
-    for tips, turns, seconds, gun_on in runs:
+    for tips, turns, seconds, gun_on, _ in runs:
         padded = np.r_[0, : len(tips), len(tips) - 1]
         tips = tips[padded]
         tips[[0, -1], 2] = safe_mm
-        stops = np.isin(np.arange(len(tips)), [0, 1, len(tips) - 2, len(tips) - 1])
+        stops = np.minimum(np.arange(len(tips)), np.arange(len(tips))[::-1]) < 2
         seconds = np.r_[np.nan, np.nan, seconds, np.nan]  # travel is timed below
         parts.append((tips, turns[padded], seconds, np.r_[False, False, gun_on, False], stops))
     tips, nozzle_turns, seconds, gun_on, stops = (np.concatenate(column) for column in zip(*parts, strict=True))
@@ -108,7 +108,7 @@ def build_program(passes: tuple[Pass, ...], top_mm: float, robot: Robot) -> Prog
     blends = np.where(stops, 0, np.minimum(room, robot.blend_mm))
     # Reaching speed from a stop and braking again each lose half of speed / acceleration.
     cycle_s = seconds.sum() + (speeds + np.roll(speeds, -1))[stops].sum() / (2 * robot.acceleration_mm_s2)
-    slowed = tuple(stretch for stroke in passes for stretch in _slowed(stroke, robot))
+    slowed = tuple(stretch for *_, stretches in runs for stretch in stretches)
     return Program(points, turns, speeds, blends, gun_on, float(cycle_s), slowed)
 
 
@@ -124,8 +124,8 @@ def _seconds(tips: Floats, turns: Floats, targets: Floats, speed_mm_s: float, ro
     return seconds
 
 
-def _run(stroke: Pass, robot: Robot) -> tuple[Floats, Floats, Floats, Bools]:
-    """Tips and turns from lead-in to lead-out, with the time and the gun state of each move between them."""
+def _run(stroke: Pass, robot: Robot) -> tuple[Floats, Floats, Floats, Bools, list[Slowed]]:
+    """Tips and turns from lead-in to lead-out, the time and gun state of each move, and where the spot slows."""
     count, lead_s = len(stroke.tips_mm), robot.valve_lead_ms / 1000
     run_up_mm = max(robot.lead_in_mm, stroke.speed_mm_s**2 / (2 * robot.acceleration_mm_s2))
     before_mm = run_up_mm + lead_s * stroke.speed_mm_s
@@ -155,17 +155,11 @@ def _run(stroke: Pass, robot: Robot) -> tuple[Floats, Floats, Floats, Bools]:
     places = np.union1d(marks, index[(index > begin) & (index < end)])
     gun_on = (places[:-1] >= on) & (places[1:] <= off)
     seconds = np.diff(np.interp(places, index, clock))
-    return read_at(tips, index, places), rotations.between(turns, places), seconds, gun_on
+    slowed = _slowed(stroke, np.diff(along[first : last + 1]) / np.diff(clock[first : last + 1]))
+    return read_at(tips, index, places), rotations.between(turns, places), seconds, gun_on, slowed
 
 
-def _slowed(stroke: Pass, robot: Robot) -> list[Slowed]:
+def _slowed(stroke: Pass, speeds: Floats) -> list[Slowed]:
     count = len(stroke.tips_mm)
-    order = np.arange(count + stroke.closed) % count
-    tips, turns, targets = (
-        stroke.tips_mm[order],
-        rotations.from_angles(stroke.angles_deg)[order],
-        stroke.targets_mm[order],
-    )
-    speeds = np.diff(distances_mm(targets)) / _seconds(tips, turns, targets, stroke.speed_mm_s, robot)
     edges = np.flatnonzero(np.diff(np.r_[False, speeds < 0.99 * stroke.speed_mm_s, False])).reshape(-1, 2).tolist()
     return [Slowed(stroke.name, a + 1, b % count + 1, round(float(speeds[a:b].min()), 1)) for a, b in edges]

@@ -9,6 +9,7 @@ from pathlib import Path
 from benchmarks.timing import Figure, median_ms, ratio
 from gluepath.cell.config import find_recipe, load_cell
 from gluepath.cell.placement import in_robot_frame
+from gluepath.files import write_atomically
 from gluepath.outputs import PROGRAMS, Outputs
 from gluepath.path.passes import plan_passes
 from gluepath.path.recipe import DEFAULT_RECIPE
@@ -30,7 +31,9 @@ def measure(scratch: Path) -> Iterator[Figure]:
     for brand, suffix in {brand: suffix for suffix, brand in PROGRAMS.items()}.items():
         outputs = Outputs([str(scratch / f"GP{suffix}")], [], cell)
         assert outputs.write(result).ok
-        yield Figure(f"{brand} program, checked and written", median_ms(partial(outputs.write, result))[0], "ms", 5)
+        save = partial(write_atomically, scratch / "copy", (scratch / f"GP{suffix}").read_bytes())
+        all_ms, disk_ms = median_ms(partial(outputs.write, result), save)
+        yield Figure(f"{brand} program, checked and written", all_ms, "ms", 5, f"the disk takes {disk_ms:.1f} ms")
 
     fill, with_arm = find_recipe(cell, "rim-and-fill"), load_cell(CONFIGS / "cell-with-arm.yaml")
     assert in_robot_frame(planner.plan(scan, fill), with_arm).ok
