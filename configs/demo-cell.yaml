@@ -4,6 +4,7 @@ format: 1
 
 scanner:
   mm_per_tick: 0.01   # belt travel for one encoder count
+  belt_speed_mm_s: 200   # only for a scanner that sends no count
   travel_sign: 1      # y grows with the count
   mirror_x: false
 

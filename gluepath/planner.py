@@ -57,9 +57,9 @@ class Planner:
             soles = tuple(self._plan_part(part, recipe) for part in find_parts(height_map))
         except RefusedError as refusal:
             soles = (SoleResult(refusal=refusal.with_traceback(None)),)
-        source, notes, read_ms = (scan.source, scan.notes, scan.read_ms) if isinstance(scan, Scan) else ("", (), 0.0)
-        timings_ms = {"read": read_ms, "plan": (time.perf_counter() - start) * 1e3}
-        return Result(source, self.finder.name, recipe.name, soles, timings_ms, notes=notes, height_map=height_map)
+        timings_ms = {"read": 0.0, "plan": (time.perf_counter() - start) * 1e3}
+        result = Result("", self.finder.name, recipe.name, soles, timings_ms, height_map=height_map)
+        return _of_scan(result, scan) if isinstance(scan, Scan) else result
 
     def _plan_part(self, part: Part, recipe: Recipe) -> SoleResult:
         trace = SoleTrace()
@@ -71,6 +71,12 @@ class Planner:
         except RefusedError as refusal:
             # Without its traceback, which would keep every array of every stage alive.
             return SoleResult(refusal=refusal.with_traceback(None), trace=trace)
+
+
+def _of_scan(result: Result, scan: Scan) -> Result:
+    soles = tuple(replace(sole, encoder_count=scan.encoder_count) for sole in result.soles)
+    timings_ms = result.timings_ms | {"read": scan.read_ms}
+    return replace(result, source=scan.source, notes=scan.notes, timed=scan.timed, soles=soles, timings_ms=timings_ms)
 
 
 def _counted_from_glue_line(recipe: Recipe) -> Recipe:

@@ -148,6 +148,7 @@ class Result:
     height_map: HeightMap | None = field(default=None, repr=False)  # the whole scan, for pictures
     calibration: str | None = None  # its name, in the robot's frame
     scanner: dict[str, Any] | None = None  # the settings that gave the scan its axes, if a cell file was used
+    timed: bool = False  # the profiles were placed by time, so nothing ties y = 0 to a place on the belt
 
     @property
     def ok(self) -> bool:
@@ -160,6 +161,7 @@ class Result:
             "frame": self.frame,
             **({"calibration": self.calibration} if self.calibration else {}),
             **({"scanner": self.scanner} if self.scanner else {}),
+            **({"timed": True} if self.timed else {}),
             "model": self.model,
             "recipe": self.recipe,
             **({"notes": list(self.notes)} if self.notes else {}),

@@ -51,6 +51,7 @@ def result_from_json(content: dict[str, Any]) -> Result:
         notes=tuple(map(str, content.get("notes", ()))),
         calibration=calibration,
         scanner=dict(content.get("scanner", {})) or None,
+        timed=bool(content.get("timed")),
     )
 
 

@@ -18,19 +18,22 @@ COUNTS_UNKNOWN = (
     "the path is still in the scan's frame, because the hand-over needs encoder counts; "
     "give gluepath export the --encoder-count of a scan from a file, and the --stop-count of a counted hand-over"
 )
+TIMED = "the path is still in the scan's frame, because without an encoder nothing tells where the sole is now"
 
 
 def in_robot_frame(result: Result, cell: Cell, stop_count: int | None = None) -> Result:
     """A sole that fails a check comes back refused.
 
     The result stays in the scan's frame if the cell is not calibrated, or if the hand-over needs an encoder count
-    that is not known yet.
+    that is not known yet, or never will be.
     """
     if result.frame != "scanner":
         raise UsageError("the result is in the robot's frame already")
     result = replace(result, scanner=scanner_axes(cell.scanner))
     if not (cell.calibration and cell.handover):
         return result
+    if result.timed:
+        return replace(result, notes=(*result.notes, TIMED))
     counts = [sole.encoder_count for sole in result.soles if not sole.refusal]
     if (cell.handover.kind == "tracked" and None in counts) or (
         cell.handover.counted and None in [*counts, stop_count]
@@ -53,7 +56,7 @@ def in_scan_frame(saved: Result, cell: Cell | None) -> Result:
     for sole in saved.soles:
         back = np.eye(4) if sole.scan_to_robot is None else np.linalg.inv(sole.scan_to_robot)
         soles.append(replace(sole, passes=tuple(stroke.moved(back) for stroke in sole.passes), scan_to_robot=None))
-    notes = tuple(note for note in saved.notes if note != COUNTS_UNKNOWN)
+    notes = tuple(note for note in saved.notes if note not in (COUNTS_UNKNOWN, TIMED))
     return replace(saved, soles=tuple(soles), frame="scanner", calibration=None, notes=notes)
 
 

@@ -5,6 +5,7 @@ import math
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
+from gluepath.errors import UsageError
 from gluepath.scan.settings import ScannerSettings
 
 if TYPE_CHECKING:
@@ -44,7 +45,7 @@ def feature(text: str) -> str:
 
 
 def add_scanner_options(parser: argparse.ArgumentParser) -> None:
-    add = parser.add_argument_group("what a scan file may not say (these override the cell file)").add_argument
+    add = parser.add_argument_group("what a scan file may not say (the scales override the cell file)").add_argument
     add("--x-pitch", dest="x_pitch_mm", type=positive, metavar="MM", help="between a grid's columns")
     add("--y-pitch", dest="y_pitch_mm", type=positive, metavar="MM", help="between a grid's rows")
     add("--z-step", dest="z_step_mm", type=positive, metavar="MM", help="of one count in a height image")
@@ -52,6 +53,8 @@ def add_scanner_options(parser: argparse.ArgumentParser) -> None:
 
 
 def scanner_settings(args: argparse.Namespace, cell: "Cell | None") -> ScannerSettings:
+    if args.z_down and cell and cell.calibration and not cell.scanner.z_down:
+        raise UsageError("--z-down would turn over the frame that the cell file describes: set scanner.z_down there")
     given = {name: getattr(args, name) for name in ("x_pitch_mm", "y_pitch_mm", "z_step_mm", "z_down")}
     return replace(
         cell.scanner if cell else ScannerSettings(), **{name: value for name, value in given.items() if value}

@@ -31,4 +31,5 @@ def _verdict(sole: SoleResult) -> str:
         return f"refused ({sole.code}){place}: {sole.reason}"
     kind = "sole of unknown side" if sole.side == "unknown" else f"{sole.side} sole"
     passes = ", ".join(f"{stroke.name} {len(stroke.targets_mm)} waypoints" for stroke in sole.passes)
-    return f"{kind}, {sole.length_mm:.0f} mm long; {passes}"
+    program = f"; {sole.program.summary()}" if sole.program else ""
+    return f"{kind}, {sole.length_mm:.0f} mm long; {passes}{program}"

@@ -105,7 +105,8 @@ def plan_cutout(cutout: Cutout, planner: Planner) -> Result:
         result = replace(nothing, soles=(SoleResult(refusal=cutout.refusal),), height_map=cutout.height_map)
     else:
         result = planner.plan(cutout.height_map)
-    return replace(result, soles=tuple(replace(sole, encoder_count=cutout.encoder_count) for sole in result.soles))
+    soles = tuple(replace(sole, encoder_count=cutout.encoder_count) for sole in result.soles)
+    return replace(result, soles=soles, timed=cutout.encoder_count is None and any(sole.passes for sole in soles))
 
 
 def plan_next(url: str, settings: ScannerSettings, planner: Planner, timeout_s: float) -> Result:

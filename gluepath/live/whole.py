@@ -38,4 +38,4 @@ def whole_stream(batches: Iterable[Profiles], settings: ScannerSettings) -> Scan
 
 def as_scan(height_map: HeightMap, encoder_count: int | None, notes: tuple[str, ...] = ()) -> Scan:
     origin = () if encoder_count is None else (f"y = 0 is at encoder count {encoder_count}",)
-    return Scan(height_map.to_points(), notes=notes + origin)
+    return Scan(height_map.to_points(), notes=notes + origin, encoder_count=encoder_count, timed=encoder_count is None)

@@ -9,6 +9,7 @@ import numpy as np
 
 from gluepath.arrays import Floats, Ints
 from gluepath.scan.heightmap import HeightMap
+from gluepath.sole.ghosts import without_ghosts
 from gluepath.sole.shape import Sole
 
 STREAK_WIDTH_MM, STREAK_LENGTH_MM = 2.0, 15.0
@@ -20,9 +21,10 @@ _MAX_CELLS = 4_000_000
 
 
 def envelope(sole: Sole) -> HeightMap:
-    columns, rows = np.maximum(_LARGEST_CELL_MM / sole.surface.pitch_mm, 1).astype(int)
-    coarse = pooled(sole.surface, rows, columns)
-    z_mm = without_streaks(coarse.z_mm, sole.surface.z_mm[::rows, ::columns], coarse.pitch_mm)
+    surface = without_ghosts(sole)
+    columns, rows = np.maximum(_LARGEST_CELL_MM / surface.pitch_mm, 1).astype(int)
+    coarse = pooled(surface, rows, columns)
+    z_mm = without_streaks(coarse.z_mm, surface.z_mm[::rows, ::columns], coarse.pitch_mm)
     # The rim is there even where the laser missed it.
     rim = sole.bond_line_mm
     column, row = nearest_cells(coarse, rim).T

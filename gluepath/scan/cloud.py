@@ -14,3 +14,6 @@ class Scan:
     # What was done to the file's numbers, such as a change of units. Repeated in the result.
     notes: tuple[str, ...] = ()
     read_ms: float = 0.0
+    # A recording's y starts somewhere on the belt: at this encoder count, or, if placed by time, nobody knows where.
+    encoder_count: int | None = None
+    timed: bool = False

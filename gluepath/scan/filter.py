@@ -6,7 +6,8 @@ import numpy as np
 from gluepath.arrays import Floats
 
 # Smaller departures from the median are kept, because a plain median would round off the creases that we measure.
-SPIKE_MM = 0.8
+# It is no multiple of a usual height step, so that rounding never decides.
+SPIKE_MM = 0.811
 _FAR_MM = np.float32(1e9)
 
 
