@@ -15,6 +15,7 @@ from gluepath.path.recipe import DEFAULT_RECIPE, Recipe
 from gluepath.ranges import check_range
 from gluepath.robot.settings import Arm, Nozzle, Robot, WorkBox
 from gluepath.scan.settings import ScannerSettings
+from gluepath.serve.settings import ServiceSettings
 
 
 @dataclass(frozen=True)
@@ -28,6 +29,7 @@ class _Sections:
     robot: Robot = field(default_factory=Robot)
     arm: Arm | None = None
     csv_angles: Literal["gluepath", "kuka", "abb", "fanuc", "ur", "yaskawa"] = "gluepath"
+    service: ServiceSettings = field(default_factory=ServiceSettings)
 
     def __post_init__(self) -> None:
         for key in ("x_pitch_mm", "y_pitch_mm", "z_step_mm", "mm_per_tick", "belt_speed_mm_s"):

@@ -3,19 +3,34 @@
 import json
 import sys
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from gluepath.errors import GluepathError
-from gluepath.result import FORMAT, Result, SoleResult
+
+if TYPE_CHECKING:
+    from gluepath.result import Result, SoleResult
+
+# That of `gluepath.result`, which `run --server` must not import: it would wait for NumPy.
+FORMAT = 1
 
 
-def print_result(result: Result, as_json: bool, progress: str) -> None:
-    if as_json:
-        print(json.dumps(result.to_json(), separators=(",", ":")), flush=True)
-    for note in result.notes:
-        print(f"{progress}{result.source}: {note}", file=sys.stderr)
+def print_result(result: "Result", as_json: bool, progress: str) -> None:
+    print_lines(result.to_json() if as_json else None, messages(result), progress)
+
+
+def print_lines(content: object, lines: list[str], progress: str) -> None:
+    if content:
+        print(json.dumps(content, separators=(",", ":")), flush=True)
+    for line in lines:
+        print(f"{progress}{line}", file=sys.stderr)
+
+
+def messages(result: "Result") -> list[str]:
+    lines = [f"{result.source}: {note}" for note in result.notes]
     for number, sole in enumerate(result.soles, 1):
         which = f", sole {number}" if len(result.soles) > 1 else ""
-        print(f"{progress}{result.source}{which}: {_verdict(sole)}", file=sys.stderr)
+        lines.append(f"{result.source}{which}: {_verdict(sole)}")
+    return lines
 
 
 def print_failure(scan: Path, error: GluepathError, as_json: bool, progress: str) -> None:
@@ -25,7 +40,7 @@ def print_failure(scan: Path, error: GluepathError, as_json: bool, progress: str
     print(f"{progress}gluepath: {error}", file=sys.stderr)
 
 
-def _verdict(sole: SoleResult) -> str:
+def _verdict(sole: "SoleResult") -> str:
     if sole.refusal:
         place = " at x {:.0f}, y {:.0f}".format(*sole.refusal.at_mm) if sole.refusal.at_mm else ""
         return f"refused ({sole.code}){place}: {sole.reason}"
