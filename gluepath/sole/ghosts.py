@@ -14,6 +14,7 @@ _OUTWARD_MM = np.arange(-22.0, -2)
 _ABOVE_RIM_MM = 3.0
 _RAGGED_MM = 0.4
 _RAGGED_SHARE = 0.5
+_LEAST_MM2 = 15.0
 
 
 def without_ghosts(sole: Sole) -> HeightMap:
@@ -42,10 +43,10 @@ def without_ghosts(sole: Sole) -> HeightMap:
     near[:] = 0
     near[row, column] = 1
     patch = cv2.connectedComponents(cv2.dilate(near, np.ones((3, 3), np.uint8)))[1][row, column].astype(np.intp)
-    roughness_mm = _roughness_mm(surface.z_mm)[row, column]
-    ragged = np.bincount(patch, roughness_mm > _RAGGED_MM) > _RAGGED_SHARE * np.bincount(
-        patch, np.isfinite(roughness_mm)
-    )
+    # Only the patch's own top is judged: at its sides, a solid post would look ragged too.
+    roughness_mm = _roughness_mm(np.where(near, surface.z_mm, np.float32(np.nan)))[row, column]
+    rough_cells, cells = np.bincount(patch, roughness_mm > _RAGGED_MM), np.bincount(patch, np.isfinite(roughness_mm))
+    ragged = (rough_cells > _RAGGED_SHARE * cells) & (rough_cells * surface.pitch_mm.prod() > _LEAST_MM2)
     ghost, z_mm = ragged[patch], surface.z_mm.copy()
     z_mm[row[ghost], column[ghost]] = rim_mm[ghost]
     return replace(surface, z_mm=z_mm)
