@@ -98,7 +98,7 @@ class Belt:
 
     def _follow(self) -> None:
         scanner = self._scanner
-        cutter, watch = Cutter(scanner.settings), _Watch(scanner.settings)
+        cutter, watch = Cutter(scanner.settings), Watch(scanner.settings)
         try:
             for batch in scanner.batches():
                 since = time.perf_counter() - scanner.waited_ms / 1e3
@@ -124,7 +124,7 @@ class Belt:
             self._passed(cutout, time.perf_counter())
 
 
-class _Watch:
+class Watch:
     """Notices when the order of the soles, or their places, can no longer be trusted."""
 
     def __init__(self, settings: ScannerSettings) -> None:

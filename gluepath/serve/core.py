@@ -46,7 +46,7 @@ class Core:
         self._backlog = threading.Semaphore(MAX_BACKLOG)
         self.transit = Transit(settings.work_window_mm or 0, settings.trigger_timeout_s, self._settle, self._plan_later)
         self._source = scanner or ""
-        self.belt = Belt(scanner, self.scanner_settings, self.transit, self._passed) if scanner else None
+        self.belt = Belt(scanner, self.scanner_settings, self.transit, self.passed) if scanner else None
 
     def close(self) -> None:
         if self.belt:
@@ -94,7 +94,7 @@ class Core:
     def _offered(self, answer: Answer) -> Answer:
         return Answer(Status.NO_HANDOVER, answer.request) if self.no_handover else answer
 
-    def _passed(self, cutout: Cutout, since: float) -> None:
+    def passed(self, cutout: Cutout, since: float) -> None:
         self._backlog.acquire()
         sole = Passenger(cutout, self.selected, since)
         if self.no_handover:
