@@ -18,6 +18,7 @@ import zlib
 from collections import Counter
 from contextlib import closing
 from dataclasses import dataclass
+from http.client import HTTPConnection
 from itertools import islice
 from pathlib import Path
 
@@ -234,6 +235,11 @@ class Soak:
         if len(self.readings) % 250 == 0:
             print(f"{len(self.readings)} soles, {len(self.wrong)} wrong", flush=True)
 
+    def pace(self) -> dict[str, float]:
+        with closing(HTTPConnection("127.0.0.1", self.robot.ports["http"], 10)) as link:
+            link.request("GET", "/status")
+            return dict(json.load(link.getresponse())["pace"])
+
     def check_log(self) -> list[float]:
         """Returns every job's latency."""
         with closing(sqlite3.connect(self.data / "jobs.sqlite")) as log:
@@ -241,7 +247,7 @@ class Soak:
                 self.wrong.append("the log is damaged")
             for job, reading in self.readings.items():
                 row = log.execute("SELECT result FROM jobs WHERE id = ?", [job]).fetchone()
-                read = np.float32([] if reading.poses is None else reading.poses)
+                read = np.array(() if reading.poses is None else reading.poses, np.float32)
                 if not row or not np.array_equal(np.float32(json.loads(zlib.decompress(row[0]))["poses"]), read):
                     self.wrong.append(f"job {job}: not in the log as it was read")
             return [ms for (ms,) in log.execute("SELECT latency_ms FROM jobs")]
@@ -261,6 +267,7 @@ def main() -> int:
         trouble.start()
         try:
             soak.take_soles(time.monotonic() + 60 * args.minutes)
+            pace = soak.pace()
         finally:
             soak.over.set()
             trouble.join()
@@ -271,14 +278,17 @@ def main() -> int:
         log_kb = (soak.data / "jobs.sqlite").stat().st_size / 1e3
         soak.wrong += ["the service printed a traceback"] * ("Traceback" in soak.data.with_suffix(".txt").read_text())
 
-    median_ms, p99_ms = np.percentile(latencies_ms, [50, 99])
     fifths_mb = [float(np.median(part)) for part in np.array_split(soak.memory_mb, 5)]
     soak.wrong += ["too few soles or kills"] * (len(soak.readings) < args.soles or soak.counts["kills"] < args.kills)
-    soak.wrong += ["the 99th percentile is over twice the median"] * bool(p99_ms > 2 * median_ms)
     soak.wrong += ["memory grew by over 3 %"] * (fifths_mb[-1] > 1.03 * fifths_mb[1])
     print(", ".join(f"{what}: {count}" for what, count in soak.counts.items()))
     print(f"{len(latencies_ms)} jobs logged, {log_kb / len(latencies_ms):.1f} kB each")
-    print(f"latency: median {median_ms:.0f} ms, 99th percentile {p99_ms:.0f} ms, ratio {p99_ms / median_ms:.2f}")
+    for which, (median_ms, p99_ms) in {
+        "all jobs, up to their entry in the log": tuple(np.percentile(latencies_ms, [50, 99])),
+        "the last 1,000, with the write": (pace["median_ms"], pace["p99_ms"]),
+    }.items():
+        print(f"latency of {which}: median {median_ms:.0f} ms, 99 % {p99_ms:.0f} ms, ratio {p99_ms / median_ms:.2f}")
+        soak.wrong += ["the 99th percentile is over twice the median"] * bool(p99_ms > 2 * median_ms)
     print(f"memory over the last {len(soak.memory_mb)} soles, in fifths: {np.round(fifths_mb).tolist()} MB")
     print(*soak.wrong[-30:] or ["no wrong, mixed, stale or unlogged path"], sep="\n")
     return int(bool(soak.wrong))

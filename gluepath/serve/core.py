@@ -174,5 +174,5 @@ class Core:
 
 def _recipes(cell: Cell | None) -> list[Recipe]:
     """The cell's own choice first, then its named recipes in the file's order."""
-    own = find_recipe(cell, None)
-    return [own, *(find_recipe(cell, name) for name in (cell.recipes if cell else ()) if name != own.name)]
+    others = [name for name in cell.recipes if name != cell.recipe] if cell else []
+    return [find_recipe(cell, name) for name in (None, *others)]

@@ -2,6 +2,7 @@
 
 import asyncio
 import socket
+import time
 from contextlib import suppress
 from dataclasses import dataclass
 from ipaddress import ip_address, ip_network
@@ -12,10 +13,12 @@ from starlette.datastructures import Headers, MutableHeaders
 from starlette.exceptions import HTTPException
 from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
+from uvicorn.protocols.http.h11_impl import H11Protocol
 
 from gluepath.errors import UsageError
 
 STALL_S = 30.0
+MAX_CONNECTIONS = 200
 _HEADERS = {
     "Content-Security-Policy": "default-src 'self'; img-src 'self' data: blob:; frame-ancestors 'none'",
     "Cross-Origin-Resource-Policy": "same-origin",
@@ -84,12 +87,32 @@ def http_server(app: ASGIApp, access: Access) -> uvicorn.Server:
     config = uvicorn.Config(
         _Guard(app, access),
         proxy_headers=False,  # or a client could claim any address
+        http=_Connection,
         ws="none",
         lifespan="off",
         log_level="warning",
         timeout_graceful_shutdown=3,
     )
     return uvicorn.Server(config)
+
+
+class _Connection(H11Protocol):
+    """Connections that never finish a request would in time use up the process's files, so the oldest give way."""
+
+    def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
+        self._opened_at = time.monotonic()
+        super().connection_made(transport)
+        others = [other for other in self.connections if isinstance(other, _Connection) and other.is_open]
+        if len(others) > MAX_CONNECTIONS:
+            min(others, key=lambda other: (other.is_working, other._opened_at)).transport.abort()
+
+    @property
+    def is_open(self) -> bool:
+        return not self.transport.is_closing()
+
+    @property
+    def is_working(self) -> bool:
+        return bool(self.cycle and not self.cycle.response_complete)
 
 
 @dataclass(frozen=True)

@@ -29,7 +29,6 @@ _PAGE_HEAD = struct.Struct(">IHH")
 _POSE = struct.Struct(f">{len(Pose._fields)}f")
 _PAGE_WORDS = (_PAGE_HEAD.size + POSES_PER_PAGE * _POSE.size) // 2
 _FUNCTIONS = (3, 4, 6, 16, 23)
-_SELECT_AT = 9
 
 
 class _Commands(NamedTuple):
@@ -72,24 +71,19 @@ class ModbusProtocol:
         reply.dev_id, reply.transaction_id = body[0], transaction
         return self._framer.buildFrame(reply)
 
-    @property
-    def _commands(self) -> _Commands:
-        return _Commands._make(_COMMANDS.unpack(struct.pack(f">{len(self._written)}H", *self._written)))
-
     async def _write(self, _device: int, _function: int, address: int, values: Sequence[int]) -> ExcCodes | None:
         """Many PLCs write all their outputs on every cycle, so only an edge, or a change, does anything."""
         if address + len(values) > len(self._written):
             return ExcCodes.ILLEGAL_ADDRESS
-        before = self._commands
-        self._written[address : address + len(values)] = values
-        now = self._commands
+        written = [*self._written[:address], *values, *self._written[address + len(values) :]]
+        before, now = _commands_in(self._written), _commands_in(written)
+        if now.select not in (0, before.select) and self._core.select(now.select).status != Status.OK:
+            return ExcCodes.ILLEGAL_VALUE
+        self._written = written
         if now.reset and not before.reset:
             self._core.reset()
         if now.acknowledge != before.acknowledge:
             self._core.acknowledge(now.acknowledge)
-        if now.select not in (0, before.select) and self._core.select(now.select).status != Status.OK:
-            self._written[_SELECT_AT] = before.select
-            return ExcCodes.ILLEGAL_VALUE
         if not now.trigger:
             self._triggered = None
         elif not before.trigger:
@@ -104,7 +98,7 @@ class ModbusProtocol:
             words, offset = _words(self._state()), address - STATE_AT
         # A page can be read only from its start, so no pose ever comes without its job id.
         elif address == WINDOW_AT:
-            words, offset = _words(self._page(self._commands.page)), 0
+            words, offset = _words(self._page(_commands_in(self._written).page)), 0
         elif 0 <= page < MAX_POSES / POSES_PER_PAGE and not offset:
             words = _words(self._page(page))
         else:
@@ -132,7 +126,12 @@ class ModbusProtocol:
             *(ready, answer.status == Status.BUSY, answer.status == Status.DONE, error, answer.status, state),
             *(answer.request, answer.job, len(answer.poses), offer.recipe if offer else 0),
             (offer and offer.encoder_count) or 0,
-            *(len(core.transit.waiting()), core.selected, convention_number(core), self._commands.heartbeat),
+            *(
+                len(core.transit.waiting()),
+                core.selected,
+                convention_number(core),
+                _commands_in(self._written).heartbeat,
+            ),
         )
 
     def _page(self, page: int) -> bytes:
@@ -140,6 +139,10 @@ class ModbusProtocol:
         poses = answer.poses[first : first + POSES_PER_PAGE]
         head = _PAGE_HEAD.pack(answer.job, first + 1, len(poses)) if poses else b""
         return b"".join([head, *(_POSE.pack(*pose) for pose in poses)]).ljust(2 * _PAGE_WORDS, b"\0")
+
+
+def _commands_in(words: list[int]) -> _Commands:
+    return _Commands._make(_COMMANDS.unpack(struct.pack(f">{len(words)}H", *words)))
 
 
 def _words(packed: bytes) -> list[int]:

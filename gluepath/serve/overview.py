@@ -36,10 +36,13 @@ class Overview:
 
 def overview(core: Core) -> Overview:
     scanner, jobs = core.belt.health() if core.belt else None, core.jobs
-    faults = [*([scanner.fault] if scanner and scanner.fault else []), *jobs.faults.copy().values()]
+    faults = [
+        *([f"the scanner is lost ({scanner.fault})"] if scanner and scanner.fault else []),
+        *jobs.faults.copy().values(),
+    ]
     if core.state == Status.RESET_NEEDED:
         faults.append(
-            f"the queue is void, because {core.transit.void_because}: clear the belt behind the laser, then reset"
+            f"the queue is void, because {core.transit.void_because}: clear the belt from laser to robot, then reset"
         )
     return Overview(
         state=core.state,
@@ -51,7 +54,7 @@ def overview(core: Core) -> Overview:
         selected_recipe=core.selected,
         scanner=scanner,
         queue=[
-            InTransit(offer and offer.job, offer.status if offer else Status.BUSY, round(past_mm))
+            InTransit(offer.job if offer else None, offer.status if offer else Status.BUSY, round(past_mm))
             for offer, past_mm in core.transit.waiting()
         ],
         work_window_mm=core.settings.work_window_mm,

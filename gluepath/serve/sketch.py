@@ -10,16 +10,16 @@ from gluepath.report import relief
 from gluepath.report.subject import FAINT, REFUSED, START, Colour, pass_colour, stroke_mm, subjects
 from gluepath.result import Result
 
-_SIDE = 320  # cells along the sole
+_SIDE = 400  # cells along the sole
 
 
 def sketch(scanned: Result) -> bytes | None:
     """SVG, from a result in the scan's frame. None if nothing was seen."""
     shown = [subject for subject in subjects(scanned) if len(subject.extent_mm)]
-    if not shown or not shown[0].heights:
+    if not shown or not (heights := shown[0].surface if len(shown) == 1 else shown[0].heights):
         return None
     frame = relief.framed(np.vstack([subject.extent_mm for subject in shown]), 8, shown[0].heel_mm)
-    view = relief.fitted(shown[0].heights, *frame, _SIDE)
+    view = relief.fitted(heights, *frame, _SIDE)
     image = relief.shaded(view, relief.height_range_mm(view.z_mm))
     jpeg = b64encode(cv2.imencode(".jpg", image[..., ::-1], [cv2.IMWRITE_JPEG_QUALITY, 85])[1].tobytes()).decode()
     height, width = view.z_mm.shape

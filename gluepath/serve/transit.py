@@ -143,7 +143,10 @@ class Transit:
     def trigger(self, request: int, recipe: int, stop_count: int | None) -> Answer:
         """Asks for the first sole in the queue, or the next to come. Asking again changes nothing."""
         with self._lock:
-            if (answer := self.answer(request)).status != Status.NOT_OPEN:
+            answer, was = self.answer(request), self._open
+            if was and was.id == request and (was.recipe, was.stop_count) != (recipe, stop_count):
+                return Answer(Status.BAD_COMMAND, request)  # no retry, and the open job's path would be the wrong one
+            if answer.status != Status.NOT_OPEN:
                 return answer
             if (earlier := self.answer(0)).offer:
                 # Whether its sole has been glued or still waits, only the client knows.

@@ -127,7 +127,7 @@ class Uploads:
         return Planned(version=VERSION, job=job, result=content, messages=messages(final), files=files), afterwards
 
     def _append(self, path: Path, block: list[bytes]) -> None:
-        with self._jobs.watching("uploads"):
+        with self._jobs.watching("scans"):
             try:
                 if shutil.disk_usage(self._folder).free < RESERVE_BYTES:
                     raise DiskError("the server's disk is nearly full, so it takes no scans: free some space")
@@ -147,7 +147,7 @@ class Uploads:
         core = self._core
         if options.recipe_yaml is not None:
             return self._sent_recipe(options.recipe_yaml, options.recipe or "recipe.yaml")
-        named = {recipe.name: recipe for recipe in (DEFAULT_RECIPE, *core.recipes)}
+        named = {recipe.name: recipe for recipe in core.recipes} | {DEFAULT_RECIPE.name: DEFAULT_RECIPE}
         if options.recipe and options.recipe not in named:
             raise UsageError(f"unknown recipe {options.recipe!r}; {suggestion(options.recipe, list(named))}")
         return named[options.recipe] if options.recipe else core.recipes[0]

@@ -54,6 +54,7 @@ def test_a_counted_hand_over_moves_the_path_to_where_the_belt_stopped(tmp_path, 
     with opened(tmp_path, planner, CELL.replace(INDEXED, "{kind: indexed, counted: true}")) as core:
         assert core.trigger(1).status == Status.STOP_COUNT_NEEDED
         near = handed(core, 1, 2**32 - 500, stop_count=9_500)
+        assert core.trigger(1, stop_count=29_500).status == Status.BAD_COMMAND
         core.acknowledge(near.job)
         far = handed(core, 2, 2**32 - 500, stop_count=29_500)
         assert far.offer.encoder_count == -500

@@ -1,10 +1,12 @@
 """Uploads, `gluepath run --server`, and who is let in."""
 
+import asyncio
 import json
 import re
 import socket
 import subprocess
 import sys
+from contextlib import ExitStack, closing, suppress
 from pathlib import Path
 
 import numpy as np
@@ -156,6 +158,19 @@ def test_only_the_services_own_page_may_use_it(service, headers, status):
     assert service.http("POST", "/queue/reset", **headers)[0] == service.http("GET", "/jobs", **headers)[0] == status
 
 
+def test_abandoned_connections_and_uploads_leave_nothing_behind(service, folder):
+    scan, before = (folder / "good.pcd").read_bytes(), service.get("/status")["pace"]["accepted"]
+    head = f"POST /jobs?name=a.pcd HTTP/1.1\r\nHost: localhost\r\nContent-Length: {len(scan)}\r\n\r\n".encode()
+    with ExitStack() as links:
+        opened = [socket.create_connection(("127.0.0.1", service.ports["http"]), 60) for _ in range(205)]
+        oldest, *_, half, whole = map(links.enter_context, opened)
+        half.sendall(head + scan[: len(scan) // 2])
+        whole.sendall(head + scan)
+        assert oldest.recv(1) == b""
+        service.wait_for(lambda now: now["pace"]["accepted"] == before + 1)
+    assert eventually(lambda: not list((service.data / "incoming").iterdir()))
+
+
 def test_other_machines_must_be_listed():
     with pytest.raises(UsageError, match="allowed_clients"):
         listening.listen("0.0.0.0:0", listening.Access())
@@ -164,6 +179,37 @@ def test_other_machines_must_be_listed():
     access = listening.Access(("192.0.2.7", "198.51.100.0/24"))
     clients = "127.0.0.1", "::1", "192.0.2.7", "198.51.100.9", "192.0.2.8"
     assert [access.admits(client) for client in clients] == [True, True, True, True, False]
+
+
+def test_a_client_that_is_not_allowed_gets_nothing_from_any_front():
+    from gluepath.serve.tcp import TcpFront
+
+    class NoOne(listening.Access):
+        def admits(self, client):
+            return False
+
+    async def answer(*_):
+        return b"a path"
+
+    async def first_line(listener):
+        reader, writer = await asyncio.open_connection(*listener.getsockname())
+        writer.write(b"GET / HTTP/1.1\r\nHost: localhost\r\n\r\n")
+        with closing(writer), suppress(ConnectionError):
+            return await reader.readline()
+
+    async def knock(tcp, http):
+        front, server = TcpFront(answer, NoOne(), lambda: None), listening.http_server(answer, NoOne())
+        await front.start(tcp)
+        serving = asyncio.create_task(server.serve([http]))
+        lines = await first_line(tcp), await first_line(http)
+        front.stop()
+        server.should_exit = True
+        await serving
+        return lines
+
+    from_tcp, from_http = asyncio.run(knock(listening.listen("0", NoOne()), listening.listen("0", NoOne())))
+    assert not from_tcp
+    assert from_http.startswith(b"HTTP/1.1 403")
 
 
 def test_the_api_is_described_and_documented(service):
