@@ -5,6 +5,7 @@ import time
 from dataclasses import replace
 from pathlib import Path
 
+from gluepath.cell.by_shape import ByShape
 from gluepath.errors import InputError, RefusedError
 from gluepath.path.passes import plan_passes
 from gluepath.path.recipe import DEFAULT_RECIPE, Recipe
@@ -47,6 +48,8 @@ class Planner:
         model = SHIPPED if model is None else model
         self.finder = load_model(Path(model), threads) if isinstance(model, str | os.PathLike) else model
         self.recipe = recipe
+        if isinstance(recipe, ByShape):
+            recipe.styles(self.finder)  # so that a bad example is told before any sole is scanned
 
     def plan(self, scan: Scan | HeightMap, recipe: Recipe | None = None) -> Result:
         """A refusal is part of the result, not an exception."""
@@ -54,23 +57,28 @@ class Planner:
         recipe, height_map = recipe or self.recipe, None
         try:
             height_map = to_height_map(scan) if isinstance(scan, Scan) else scan
-            soles = tuple(self._plan_part(part, recipe) for part in find_parts(height_map))
+            soles, names = zip(*(self._plan_part(part, recipe) for part in find_parts(height_map)), strict=True)
         except RefusedError as refusal:
-            soles = (SoleResult(refusal=refusal.with_traceback(None)),)
+            soles, names = (SoleResult(refusal=refusal.with_traceback(None)),), (recipe.name,)
         timings_ms = {"read": 0.0, "plan": (time.perf_counter() - start) * 1e3}
-        result = Result("", self.finder.name, recipe.name, soles, timings_ms, height_map=height_map)
+        name = names[0] if len(set(names)) == 1 else ", ".join(names)
+        result = Result("", self.finder.name, name, soles, timings_ms, height_map=height_map)
         return _of_scan(result, scan) if isinstance(scan, Scan) else result
 
-    def _plan_part(self, part: Part, recipe: Recipe) -> SoleResult:
+    def _plan_part(self, part: Part, recipe: Recipe) -> tuple[SoleResult, str]:
+        """With the name of the recipe that it was given."""
         trace = SoleTrace()
         try:
+            sole = None
+            if isinstance(recipe, ByShape):
+                recipe, sole = recipe.choose(part, self.finder, trace)
             finder = self.finder if recipe.line == "network" else ContourLine()
-            sole = measure_sole(part, finder, trace)
+            sole = sole or measure_sole(part, finder, trace)
             passes = plan_passes(sole, _counted_from_glue_line(recipe) if finder.finds_glue_line else recipe)
-            return SoleResult(sole, passes, trace=trace)
+            return SoleResult(sole, passes, trace=trace), recipe.name
         except RefusedError as refusal:
             # Without its traceback, which would keep every array of every stage alive.
-            return SoleResult(refusal=refusal.with_traceback(None), trace=trace)
+            return SoleResult(refusal=refusal.with_traceback(None), trace=trace), recipe.name
 
 
 def _of_scan(result: Result, scan: Scan) -> Result:

@@ -8,6 +8,7 @@ from typing import Literal
 
 import numpy as np
 
+from gluepath.cell.by_shape import BY_SHAPE, ByShape, Example
 from gluepath.cell.calibration import SAME_AS_SCANNER, Calibration, read_calibration
 from gluepath.cell.handover import Handover
 from gluepath.errors import UsageError
@@ -23,6 +24,7 @@ class _Sections:
     scanner: ScannerSettings = field(default_factory=ScannerSettings)
     recipe: str = DEFAULT_RECIPE.name
     recipes: dict[str, str] = field(default_factory=dict)  # name to file
+    examples: dict[str, tuple[str, ...]] = field(default_factory=dict)  # a recipe's name to scans of its styles
     handover: Handover | None = None
     work_box: WorkBox | None = None
     nozzle: Nozzle = field(default_factory=Nozzle)
@@ -36,8 +38,13 @@ class _Sections:
             check_range(f"scanner.{key}", getattr(self.scanner, key), 1e-9, 1e4)
         if self.scanner.travel_sign not in (1, -1):
             raise UsageError(f"scanner.travel_sign must be 1 or -1, not {self.scanner.travel_sign}")
-        if DEFAULT_RECIPE.name in self.recipes:
-            raise UsageError(f"recipes cannot redefine '{DEFAULT_RECIPE.name}'; give yours another name")
+        for name in {DEFAULT_RECIPE.name, BY_SHAPE} & self.recipes.keys():
+            raise UsageError(f"recipes cannot redefine '{name}'; give yours another name")
+        if self.examples and self.recipe not in (DEFAULT_RECIPE.name, BY_SHAPE):
+            raise UsageError("examples choose the recipe by shape, so leave out the key recipe")
+        for name, scans in self.examples.items():
+            if name not in (DEFAULT_RECIPE.name, *self.recipes) or not scans:
+                raise UsageError(f"examples of {name!r} need at least one scan, and a recipe of that name in recipes")
         if self.handover and self.handover.counted and self.scanner.mm_per_tick is None:
             raise UsageError("handover is counted, which needs scanner.mm_per_tick")
         if self.arm and not (self.arm.start_joints_deg or self.robot.start_joints_deg):
@@ -71,6 +78,7 @@ def load_cell(path: Path, *, with_calibration: bool = True) -> Cell:
 
     read = read_yaml(path, _CellFile)
     files = [path, *(path.parent / name for name in (read.recipe, *read.recipes.values()) if _names_a_file(name))]
+    files += [path.parent / scan for scans in read.examples.values() for scan in scans]
     calibration = None
     if with_calibration and read.calibration == SAME_AS_SCANNER:
         calibration = Calibration(np.eye(4), SAME_AS_SCANNER)
@@ -86,6 +94,10 @@ def load_cell(path: Path, *, with_calibration: bool = True) -> Cell:
 
 def find_recipe(cell: Cell | None, name_or_file: str | None) -> Recipe:
     """`default`, a name from the cell's `recipes`, or a YAML file. None asks for the cell's own choice."""
+    if cell and cell.examples and (name_or_file or BY_SHAPE) == BY_SHAPE:
+        recipes = {name: find_recipe(cell, name) for name in cell.examples}
+        scans = [(name, (cell.folder / scan).absolute()) for name in recipes for scan in cell.examples[name]]
+        return ByShape(examples=tuple(Example(str(scan), recipes[name]) for name, scan in scans), scanner=cell.scanner)
     named = cell.recipes if cell else {}
     wanted = name_or_file or (cell.recipe if cell else DEFAULT_RECIPE.name)
     if wanted == DEFAULT_RECIPE.name:
