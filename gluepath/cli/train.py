@@ -15,7 +15,7 @@ _FEWEST_LABELS = 3
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.epilog = "Without DIR, this rebuilds the shipped model. To resume a run, give the same command again."
+    parser.epilog = "Without DIR, it trains on simulated scans alone. To resume a run, give the same command again."
     add = parser.add_argument
     add("labels", type=Path, nargs="?", metavar="DIR", help="what gluepath label or simulate wrote")
     add("-o", "--output", type=Path, required=True, metavar="MODEL", help="the model folder to write")
@@ -36,7 +36,7 @@ def run(args: argparse.Namespace) -> int:
     if not all(map(find_spec, ("torch", "onnx", "matplotlib"))):
         raise UsageError('training needs PyTorch: in the gluepath checkout, run pip install ".[train]"')
     paper = args.preset == "paper"
-    if not args.labels and (paper or args.model or (args.scans is not None and args.scans < _FEWEST_LABELS)):
+    if not args.labels and (paper or (args.scans is not None and args.scans < _FEWEST_LABELS)):
         raise UsageError("give a folder of labels to train on")
     if paper and (args.model or args.scans or args.only):
         raise UsageError("--preset paper trains one network, from scratch, on the labels alone")
@@ -48,7 +48,7 @@ def run(args: argparse.Namespace) -> int:
     labels = read_folder(args.labels) if args.labels else []
     if 0 < len(labels) < _FEWEST_LABELS:
         raise InputError(f"{args.labels} has {len(labels)} labels to use; training needs at least {_FEWEST_LABELS}")
-    start = None if paper or args.scratch or not labels else args.model or SHIPPED
+    start = None if paper or args.scratch else args.model or (SHIPPED if labels else None)
     scans, region_steps, rim_steps = _EFFORT["paper" if paper else "fine-tune" if start else "scratch"]
     if labels and not start:
         # With no model to compare the labels with, there is no telling whether simulated soles would agree with them.

@@ -24,13 +24,14 @@ class Wall:
     dish_share: float  # of the height, taken by a wide shallow slope at the foot
     dish_width_mm: float
     bead_mm: float  # the width over which a creased wall is rounded over into a crest
+    bead_slope: float  # at its shoulder, as a share of the wall's: 1 is smooth, less is a dome on a sharp wall
     shelf: bool  # the dish is a flat step instead
 
     def rise(self, place: Place) -> Floats:
         """0 on the bed and 1 on the bond line."""
         inside_mm, shoulder = np.maximum(-place.outside_mm, 0), self.shoulder.take(place.nearest)
         rounded_mm = np.minimum(inside_mm, self.bead_mm)
-        inside_mm = inside_mm - rounded_mm + rounded_mm**2 / (2 * self.bead_mm + 1e-9)
+        inside_mm = inside_mm - rounded_mm + self.bead_slope * rounded_mm**2 / (2 * self.bead_mm + 1e-9)
         steep = (1 - np.minimum(inside_mm / self.width_mm.take(place.nearest), 1) ** shoulder) ** self.fillet
         dish = (1 - np.minimum(inside_mm / self.dish_width_mm, 1) ** shoulder) ** 2.5
         if self.shelf:
@@ -131,7 +132,12 @@ def _random_wall(chance: Chance, outline: Outline, foot_mm: Floats, height_mm: F
     if beaded:
         width_mm = np.maximum(width_mm, np.minimum(fillet * height_mm / chance.scale(1.5, 6), widest_mm))
     dish_width_mm, bead_mm = chance.between(0.6, 1.1) * widest_mm, beaded * chance.scale(1.2, 5)
-    return Wall(foot_mm + height_mm, width_mm, shoulder, fillet, dish_share, dish_width_mm, bead_mm, shelf)
+    bead_slope = 1.0
+    if beaded and chance.maybe(0.65):
+        bead_mm, wall_slope = chance.between(1.2, 3.2), fillet * float(np.median(height_mm / width_mm))
+        bead_slope = min(chance.between(0.45, 1.3) / wall_slope, 1)
+    top_mm = foot_mm + height_mm
+    return Wall(top_mm, width_mm, shoulder, fillet, dish_share, dish_width_mm, bead_mm, bead_slope, shelf)
 
 
 def _random_rim(chance: Chance, outline: Outline, bed: Bed, wall: Wall, height_mm: Floats) -> Rim:

@@ -74,7 +74,7 @@ def _stretch(example: Example, rng: np.random.Generator) -> tuple[Floats, Floats
             wall_mm = wall_of(wall_mm)
     bond_mm = wall_mm[:, 0, :2]
     noise = loops.smooth(rng.standard_normal(len(bond_mm)), np.exp(rng.uniform(np.log(5), np.log(30))))
-    size_mm = np.exp(rng.uniform(np.log(0.08), np.log(1.6)))
+    size_mm = np.exp(rng.uniform(np.log(0.15), np.log(1.6)))
     astray_mm = size_mm * (noise / noise.std() + rng.normal(0, 0.7))
     # Heel and toe are the hardest stretches, and the shortest.
     middle = (rng.choice([0, 0.5, rng.random()], p=[0.17, 0.2, 0.63]) + rng.normal(0, 0.04)) % 1
@@ -82,6 +82,10 @@ def _stretch(example: Example, rng: np.random.Generator) -> tuple[Floats, Floats
         # Now and then the first line has followed something else for a while.
         away = (np.linspace(0, 1, len(bond_mm)) - middle + 0.5) % 1 - 0.5
         astray_mm += rng.normal(-1, 4) * np.exp(-((away / rng.uniform(0.02, 0.07)) ** 2))
+    # Where the rim is hidden or slotted the first line is only a guess, and the network must learn not to lean on it.
+    beside_mm = levelled.sample_lines(bond_mm, loops.outward_normals(bond_mm), np.array([-1, -0.3, 0.3, 1]))
+    hidden = (np.isnan(beside_mm) | (beside_mm < wall_mm[:, :1, 2] - 3)).sum(axis=1) == 4
+    astray_mm += rng.normal(-0.3, 2.2) * loops.smooth(hidden.astype(float), rng.uniform(4, 9)) ** 2
     astray_mm = 8 * np.tanh(astray_mm / 8)
     line_mm = loops.smooth(bond_mm + loops.outward_normals(bond_mm) * astray_mm[:, None], rng.uniform(0.5, 2.5))
     arc = loops.arc_mm(line_mm)

@@ -39,7 +39,7 @@ class Syllabus:
 def draw_up(
     course: Course, taught: Sequence[Labelled], held_back: Sequence[Labelled], start: NetworkLine | None, folder: Path
 ) -> Syllabus:
-    rule = rule_of(start, taught) if start else RuleFit([], 1)
+    rule = rule_of(start, taught) if start and taught else RuleFit([], 1)
     simulated = _simulated(course, folder) if course.scans and rule.agreement >= _MIX_AGREEMENT else []
     own = []
     for index, labelled in enumerate([*taught, *held_back]):

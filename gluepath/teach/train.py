@@ -71,7 +71,7 @@ def _lesson(course: Course, network: str, taught: int) -> tuple[Lesson, Callable
         steps = course.region_steps or paper_lesson.EPOCHS * epoch_steps
         return paper_lesson.PaperLesson(), partial(PaperSgd, epoch_steps=epoch_steps), steps
     steps = course.region_steps if network == "region" else course.rim_steps
-    muon = partial(Muon, steps=steps, peak_rate=_FINE_RATE if course.start else _SCRATCH_RATE)
+    muon = partial(Muon, steps=steps, peak_rate=_FINE_RATE if course.start and course.labels else _SCRATCH_RATE)
     return RegionLesson() if network == "region" else RimLesson(), muon, steps
 
 
