@@ -3,13 +3,14 @@
 import logging
 import threading
 import time
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 
 import numpy as np
 
-from gluepath.errors import GluepathError
+from gluepath.errors import GluepathError, ScannerError
 from gluepath.live.cutter import Cutout, Cutter
 from gluepath.live.session import LiveScanner
 from gluepath.live.travel import Odometer, check_scale
@@ -21,6 +22,7 @@ from gluepath_drivers.profiles import Profiles
 logger = logging.getLogger(__name__)
 # A sole that lies across the belt could pass unseen in a longer gap.
 MAX_BLIND_MM = 50.0
+MAX_LAG_S = 15.0
 _FIRST_RETRY_S, _LAST_RETRY_S = 0.1, 2.0
 
 
@@ -38,10 +40,10 @@ class ScannerHealth:
 
 
 class Belt:
-    """`passed` gets each cutout, in belt order, with the `perf_counter` time at which its last profile arrived."""
+    """`passed` gets each cutout, in belt order, with the `perf_counter` time and the belt's travel at its end."""
 
     def __init__(
-        self, url: str, settings: ScannerSettings, transit: Transit, passed: Callable[[Cutout, float], None]
+        self, url: str, settings: ScannerSettings, transit: Transit, passed: Callable[[Cutout, float, float], None]
     ) -> None:
         self._url, self._settings, self._transit, self._passed = url, settings, transit, passed
         self._scanner = LiveScanner(url, settings)
@@ -97,45 +99,62 @@ class Belt:
         self._streaming, self._fault = False, fault
 
     def _follow(self) -> None:
-        scanner = self._scanner
-        cutter, watch = Cutter(scanner.settings), Watch(scanner.settings)
+        """Only counts here, and cuts on another thread: however busy the computer is, paths expire on time."""
+        scanner, watch = self._scanner, Watch(self._scanner.settings)
+        cutter, cutting = Cutter(scanner.settings), ThreadPoolExecutor(1, "cutting")
+        pending: deque[tuple[float, Future[None]]] = deque()
         try:
             for batch in scanner.batches():
                 since = time.perf_counter() - scanner.waited_ms / 1e3
                 if self._stopping.is_set():
                     return
-                cutouts = cutter.add(batch)
-                doubt = watch.doubt(batch, cutter)
-                self._belt_mm = cutter.track.odometer.furthest_mm
-                if doubt:
-                    logger.error("%s", doubt)
-                    self._transit.void(doubt)
+                self._doubt(watch.doubt(batch))
+                self._belt_mm = watch.odometer.furthest_mm
                 self._transit.advance(self._belt_mm)
                 if not self._streaming:
                     logger.info("%s is streaming", self._url)
                     self._streaming, self._fault = True, None
                     self._connections += 1
-                for cutout in cutouts:
-                    self._passed(cutout, since)
+                pending.append((since, cutting.submit(self._cut, cutter, batch, since)))
+                while pending and (pending[0][1].done() or scanner.files):  # a recording can wait
+                    pending.popleft()[1].result()
+                if pending and since - pending[0][0] > MAX_LAG_S:
+                    raise ScannerError(f"this computer is over {MAX_LAG_S:g} s behind the belt: slow the belt down")
         finally:
             # At once: stopping a dead scanner can take many seconds, and no path may be read meanwhile.
             self._transit.lose_sight()
+            cutting.shutdown(cancel_futures=True)
         for cutout in cutter.finish():
-            self._passed(cutout, time.perf_counter())
+            self._passed(cutout, time.perf_counter(), self._belt_mm)
+
+    def _cut(self, cutter: Cutter, batch: Profiles, since: float) -> None:
+        was_blind, cutouts = _is_blind(cutter), cutter.add(batch)
+        if was_blind and not _is_blind(cutter):
+            self._doubt("something went by that was not seen from end to end")
+        for cutout in cutouts:
+            self._passed(cutout, since, cutter.track.odometer.furthest_mm)
+
+    def _doubt(self, doubt: str | None) -> None:
+        if doubt:
+            logger.error("%s", doubt)
+            self._transit.void(doubt)
+
+
+def _is_blind(cutter: Cutter) -> bool:
+    return any(shape.passed_over for shape in cutter.under_laser)
 
 
 class Watch:
     """Notices when the order of the soles, or their places, can no longer be trusted."""
 
     def __init__(self, settings: ScannerSettings) -> None:
-        self._odometer = Odometer(settings)
-        self._jumps, self._blind = 0, False
+        self.odometer = Odometer(settings)
+        self._jumps = 0
 
-    def doubt(self, batch: Profiles, cutter: Cutter) -> str | None:
-        direction, before_mm = self._odometer.direction, self._odometer.furthest_mm
-        placed = self._odometer.place(batch)
-        was_blind, self._blind = self._blind, any(shape.passed_over for shape in cutter.under_laser)
-        if self._odometer.direction != direction:
+    def doubt(self, batch: Profiles) -> str | None:
+        direction, before_mm = self.odometer.direction, self.odometer.furthest_mm
+        placed = self.odometer.place(batch)
+        if self.odometer.direction != direction:
             return "the belt ran backwards" if before_mm > MAX_BLIND_MM else None
         if not placed:
             return None
@@ -144,4 +163,4 @@ class Watch:
             return "the encoder count jumped"
         if np.diff(placed.travel_mm, prepend=before_mm).max() > MAX_BLIND_MM:
             return f"more than {MAX_BLIND_MM:.0f} mm of belt went by unseen"
-        return "something went by that was not seen from end to end" if was_blind and not self._blind else None
+        return None

@@ -11,6 +11,7 @@ from gluepath.cell.config import Cell, find_recipe
 from gluepath.errors import RefusedError
 from gluepath.live.cutter import Cutout
 from gluepath.path.recipe import Recipe
+from gluepath.planner import Planner
 from gluepath.result import Result
 from gluepath.scan.settings import ScannerSettings
 from gluepath.serve.belt import Belt
@@ -35,6 +36,7 @@ class Core:
         self.jobs, self.cell, self.settings, self.no_handover = jobs, cell, settings, no_handover
         self.scanner_settings = cell.scanner if cell else ScannerSettings()
         self.recipes = _recipes(cell)
+        Planner(jobs.planner.finder, self.recipes[0])  # reads the example scans, if any, so that a bad one stops us now
         self.counted = bool(cell and cell.handover and cell.handover.counted)
         self.heard_at: dict[str, float | None] = {}  # by each front for PLCs and robots
         # A restart must not change what is sprayed, unless the cell file's own choice has been changed.
@@ -94,17 +96,15 @@ class Core:
     def _offered(self, answer: Answer) -> Answer:
         return Answer(Status.NO_HANDOVER, answer.request) if self.no_handover else answer
 
-    def passed(self, cutout: Cutout, since: float) -> None:
+    def passed(self, cutout: Cutout, since: float, belt_mm: float) -> None:
         self._backlog.acquire()
-        sole = Passenger(cutout, self.selected, since)
+        sole = Passenger(cutout, self.selected, since, belt_mm)
         if self.no_handover:
             self._plan_later(sole)
         else:
             self.transit.add(sole)
 
     def _plan_later(self, sole: Passenger) -> None:
-        """Not on the belt's thread, which has to know at all times how far each sole has come."""
-
         def attempt(fresh: bool) -> None:
             try:
                 self._run(sole, fresh)

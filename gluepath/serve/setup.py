@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from pydantic import TypeAdapter
 
+from gluepath.cell.by_shape import ByShape
 from gluepath.cell.calibration import Calibration
 from gluepath.cell.config import Cell
 from gluepath.cell.placement import in_robot_frame
@@ -60,7 +61,8 @@ class Setup:
             sections = {name: _typed(kind, saved[name]) for name, kind in _SECTIONS.items() if name in saved}
             rows, name = saved.get("calibration", (None, None))
             cell = Cell(**sections, calibration=rows and Calibration(np.array(rows), name))
-        return cls(cell, _typed(ScannerSettings, content["scanner"]), _typed(Recipe, content["recipe"]))
+        recipe = _typed(ByShape if "examples" in content["recipe"] else Recipe, content["recipe"])
+        return cls(cell, _typed(ScannerSettings, content["scanner"]), recipe)
 
 
 def refused(result: Result, code: str, reason: str) -> Result:

@@ -48,7 +48,7 @@ class Passenger:
     cutout: Cutout = field(repr=False)  # held in case the trigger asks for another recipe or brings a stop count
     recipe: int
     since: float  # the `perf_counter` time from which its planning has been waited for
-    passed_at_mm: float = 0.0
+    passed_at_mm: float
     replanned: bool = False
     stop_count: int | None = None
     offer: Offer | None = None  # None while it is being planned
@@ -81,7 +81,7 @@ class Transit:
         # Soles that passed unseen would take the paths of those behind them, so someone must vouch for the belt.
         self.void_because: str | None = "the service has started"
         self._watching = False
-        self._belt_mm = 0.0
+        self._belt_mm = self._reset_at_mm = 0.0
 
     @property
     def state(self) -> Status:
@@ -97,12 +97,16 @@ class Transit:
     def add(self, sole: Passenger) -> None:
         with self._lock:
             self._check_timeout()
-            sole.passed_at_mm = self._belt_mm
-            if self._open and not self._soles:
-                sole.recipe, sole.stop_count = self._open.recipe or sole.recipe, self._open.stop_count
-            self._soles.append(sole)
-            if self.void_because or len(self._soles) > MAX_SOLES:
+            if len(self._soles) == MAX_SOLES:
                 self.void(f"more than {MAX_SOLES} soles were in transit")
+            # A sole may be cut out late, when the belt has gone on or a reset has come.
+            if self.void_because or sole.passed_at_mm <= self._reset_at_mm:
+                sole.left = "void", None
+            else:
+                if self._open and not self._soles:
+                    sole.recipe, sole.stop_count = self._open.recipe or sole.recipe, self._open.stop_count
+                self._soles.append(sole)
+                self.advance(self._belt_mm)
             self._plan(sole)
 
     def planned(self, sole: Passenger, offer: Offer | None) -> None:
@@ -137,7 +141,7 @@ class Transit:
         with self._lock:
             if self._watching:
                 self._empty()
-                self.void_because = None
+                self.void_because, self._reset_at_mm = None, self._belt_mm
             return Answer(self.state)
 
     def trigger(self, request: int, recipe: int, stop_count: int | None) -> Answer:

@@ -3,6 +3,7 @@
 import re
 import shutil
 import sqlite3
+import threading
 import time
 from contextlib import closing, contextmanager
 from dataclasses import replace
@@ -10,20 +11,19 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from drivers.rig import eventually
+from drivers.rig import eventually, free_port
 from live.belt import SETTINGS, Belt, batches, steady
 from robot.cells import CONFIGS
-from serve.rig import CELL, PATIENCE_S, three_soles, write_cell
+from serve.rig import CELL, PATIENCE_S, Gocator, three_soles, write_cell
 
 pytest.importorskip("fastapi")
 
 from gluepath import UsageError
 from gluepath.cell.config import find_recipe, load_cell
 from gluepath.cli.main import main
-from gluepath.live.cutter import Cutout, Cutter
+from gluepath.live.cutter import Cutout
 from gluepath.robot.angles import CONVENTIONS
-from gluepath.serve import service
-from gluepath.serve.belt import Watch
+from gluepath.serve import belt, service
 from gluepath.serve.codes import Status
 from gluepath.serve.core import Core
 from gluepath.serve.jobs import Jobs
@@ -31,6 +31,7 @@ from gluepath.serve.kept import KeptScans
 from gluepath.serve.line import LineProtocol
 from gluepath.serve.log import DiskError, JobLog, digest_of
 from gluepath.serve.setup import Setup
+from gluepath.serve.transit import Offer, Passenger, Transit
 
 INDEXED = "{kind: indexed, distance_mm: -300}"
 
@@ -45,7 +46,7 @@ def opened(folder, planner, text=CELL):
 
 
 def handed(core, request=1, count=1000, **trigger):
-    core.passed(Cutout(three_soles()[0], count, None), time.perf_counter())
+    core.passed(Cutout(three_soles()[0], count, None), time.perf_counter(), 1)
     assert eventually(lambda: core.trigger(request, **trigger).status != Status.BUSY, PATIENCE_S)
     return core.answer(request)
 
@@ -159,16 +160,13 @@ def test_a_log_in_use_damaged_or_newer_is_refused_and_left_alone(tmp_path):
         (steady(700), slice(580, 620), None),
         (steady(700), slice(300, 900), "went by unseen"),
         (np.r_[steady(100), steady(700, 120)], slice(0), "jumped"),
-        (steady(700, 300), slice(0), "not seen from end to end"),
         (np.r_[steady(150), steady(150, -200)[::-1]], slice(0), "backwards"),
     ],
 )
 def test_the_order_of_soles_is_doubted_only_when_one_may_have_been_missed(y_mm, lost, doubt):
     profiles = Belt((0, 300)).profiles(y_mm)
-    cutter, watch, doubts = Cutter(SETTINGS), Watch(SETTINGS), []
-    for batch in batches(profiles[np.delete(np.arange(len(y_mm)), lost)]):
-        cutter.add(batch)
-        doubts += filter(None, [watch.doubt(batch, cutter)])
+    arrived = batches(profiles[np.delete(np.arange(len(y_mm)), lost)])
+    doubts = list(filter(None, map(belt.Watch(SETTINGS).doubt, arrived)))
     assert [doubt in words for words in doubts[:1]] == [True] * bool(doubt)
 
 
@@ -201,6 +199,42 @@ def test_a_trial_with_simulated_soles_never_reaches_the_robot_of_a_real_cell(tmp
     for chosen, scanner in ((cell, None), (cell, "SIM://"), (None, "sim://")):
         service.serve(chosen, planner, scanner, "0", tmp_path / "data")
     assert seen == [({"http", "modbus", "line"}, Status.SCANNER_LOST), *[({"http"}, Status.NO_HANDOVER)] * 2]
+
+
+def test_paths_expire_on_time_while_planning_is_stuck(monkeypatch):
+    stuck, fates = threading.Event(), []
+    transit = Transit(500, 60, lambda *fate: fates.append(fate), lambda sole: None)
+
+    def passed(cutout, since, belt_mm):
+        transit.add(sole := Passenger(cutout, 1, since, belt_mm))
+        transit.planned(sole, Offer(7, Status.DONE, 1))
+        stuck.wait(PATIENCE_S)
+
+    scanner = Gocator(f"gocator://127.0.0.1:{free_port()}")
+    following = belt.Belt(scanner.url, SETTINGS, transit, passed)
+    with closing(scanner):
+        following.start()
+        assert eventually(lambda: transit.reset().status == Status.OK)
+        scanner.belt.carry(3)
+        assert eventually(lambda: fates == [(7, "expired", None)])
+        monkeypatch.setattr(belt, "MAX_LAG_S", 0)
+        assert eventually(lambda: transit.state == Status.SCANNER_LOST)
+        monkeypatch.undo()
+        stuck.set()
+        following.stop()
+
+
+def test_a_sole_that_was_under_the_laser_at_the_start_voids_the_queue_as_it_leaves():
+    transit = Transit(500, 60, None, None)
+    scanner = Gocator(f"gocator://127.0.0.1:{free_port()}")
+    scanner.belt.row = scanner.belt.lap.middles[0]
+    following = belt.Belt(scanner.url, SETTINGS, transit, None)
+    with closing(scanner):
+        following.start()
+        assert eventually(lambda: transit.reset().status == Status.OK)
+        scanner.belt.carry(1)
+        assert eventually(lambda: "from end to end" in (transit.void_because or ""))
+        following.stop()
 
 
 def test_every_status_is_documented():

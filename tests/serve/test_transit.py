@@ -23,7 +23,7 @@ class Cell(RuleBasedStateMachine):
     @initialize()
     def start(self):
         self.fates, self.unplanned, self.belt, self.at_mm = {}, [], [], 0
-        self.sole_of, self.job_of, self.wanted = {}, {}, {}
+        self.sole_of, self.job_of, self.wanted, self.uncut = {}, {}, {}, []
         self.soles, self.jobs = itertools.count(1), itertools.count(1)
         self.transit = Transit(WINDOW_MM, 1e6, self.settle, self.unplanned.append)
         self.transit.advance(0)
@@ -37,8 +37,15 @@ class Cell(RuleBasedStateMachine):
         self.at_mm += mm
         self.transit.advance(self.at_mm)
         self.belt = [(sole, at_mm) for sole, at_mm in self.belt if self.at_mm - at_mm <= WINDOW_MM]
-        self.transit.add(Passenger(sole := next(self.soles), 1, 0))
-        self.belt += [(sole, self.at_mm)] * self.vouched
+        self.uncut.append((next(self.soles), self.at_mm))
+        self.owed += self.uncut[-1:] * self.vouched
+
+    @precondition(lambda self: self.uncut)
+    @rule()
+    def sole_is_cut_out(self):
+        sole, at_mm = self.uncut.pop(0)
+        self.transit.add(Passenger(sole, 1, 0, at_mm))
+        self.belt += [(sole, at_mm)] * ((sole, at_mm) in self.owed and self.at_mm - at_mm <= WINDOW_MM)
 
     @precondition(lambda self: self.unplanned)
     @rule(status=st.sampled_from([Status.DONE, Status.DONE, Status.RIM_UNSEEN]))
@@ -67,13 +74,13 @@ class Cell(RuleBasedStateMachine):
     def lose_position(self, mishap):
         if not mishap:
             self.transit.void("of a mishap")
-            self.belt, self.vouched = [], False
+            self.belt, self.owed, self.vouched = [], [], False
 
     @precondition(lambda self: not self.vouched)
     @rule()
     def reset(self):
         self.transit.reset()
-        self.belt, self.vouched, self.job_of = [], True, {}
+        self.belt, self.owed, self.vouched, self.job_of = [], [], True, {}
 
     @invariant()
     def only_the_first_sole_can_be_read_and_only_under_its_own_job(self):
@@ -112,7 +119,7 @@ def test_a_trigger_that_timed_out_does_not_take_a_later_sole():
     transit = ready(timeout_s=0.01)
     transit.trigger(1, 0, None)
     time.sleep(0.05)
-    transit.add(sole := Passenger(None, 1, 0))
+    transit.add(sole := Passenger(None, 1, 0, 1))
     transit.planned(sole, Offer(7, Status.DONE, 1))
     assert transit.trigger(1, 0, None).status == Status.TIMED_OUT
     assert transit.trigger(2, 0, None).job == 7
@@ -121,7 +128,7 @@ def test_a_trigger_that_timed_out_does_not_take_a_later_sole():
 def test_a_scrap_gives_its_place_to_the_sole_behind_it():
     transit = ready()
     transit.trigger(1, 0, None)
-    scrap, sole = Passenger(None, 1, 0), Passenger(None, 1, 0)
+    scrap, sole = Passenger(None, 1, 0, 1), Passenger(None, 1, 0, 1)
     transit.add(scrap)
     transit.add(sole)
     transit.planned(sole, Offer(7, Status.DONE, 1))
@@ -133,5 +140,5 @@ def test_a_scrap_gives_its_place_to_the_sole_behind_it():
 def test_the_queue_cannot_grow_without_end():
     transit = ready()
     for _ in range(MAX_SOLES + 1):
-        transit.add(Passenger(None, 1, 0))
+        transit.add(Passenger(None, 1, 0, 1))
     assert (transit.state, transit.waiting()) == (Status.RESET_NEEDED, [])
