@@ -24,9 +24,8 @@ def soles(planner: Planner, seeds: range, args: argparse.Namespace) -> None:
         simulated = simulate_scan(seed, args.easy, without=frozenset(args.without))
         result = planner.plan(simulated.scan)
         found = result.soles[0] if result.ok and len(result.soles) == 1 else None
-        outcomes.append(
-            (simulated.features, found and grade(found, simulated.sole.bond_line_mm, simulated.glue_line_mm))
-        )
+        truth_mm = simulated.sole.bond_line_mm, simulated.sole.glue_line_mm
+        outcomes.append((simulated.features, grade(found, *truth_mm) if found else None))
         codes.update(sole.code for sole in result.soles if sole.code)
         if found:
             sides[

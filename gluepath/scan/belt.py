@@ -27,7 +27,8 @@ class Belt:
         """The belt's height in each cell of a view of the map in which it was found."""
         rows, columns = (np.arange(count, dtype=float)[:, None] for count in part.z_mm.shape)
         across, along = (self.z_mm(part.to_mm(cells)) for cells in (columns * (1, 0), rows * (0, 1)))
-        return np.add(across, (along - along[0])[:, None], dtype=np.float32)
+        z_mm: Floats = np.add(across, (along - along[0])[:, None], dtype=np.float32)
+        return z_mm
 
 
 def find_belt(height_map: HeightMap) -> Belt | None:

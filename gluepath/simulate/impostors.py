@@ -17,7 +17,8 @@ def impostor_height_mm(chance: Chance, body: Body, place: Place) -> Floats:
 
 def _rounded_off(inside_mm: Floats, width_mm: float) -> Floats:
     """1 at the edge, falling to 0 at `width_mm` inside it."""
-    return np.square(1 - np.minimum(np.maximum(inside_mm / width_mm, 0), 1))
+    fall: Floats = (1 - (inside_mm / width_mm).clip(0, 1)) ** 2
+    return fall
 
 
 def _tread(chance: Chance, body: Body, place: Place, inside_mm: Floats) -> Floats:

@@ -60,7 +60,8 @@ class Outline:
         knots = [chance.between(0, 0.2), chance.between(0.3, 0.5), chance.between(0.6, 0.85), 1]
         values = loops.smooth(np.interp(along, knots, [heel, waist, ball, toe]), chance.between(8, 22) / STEP_MM)
         noise = chance.wobble(len(along), chance.scale(12, 60) / STEP_MM)
-        return values * np.exp(chance.between(0, wobble) * noise)
+        values *= np.exp(chance.between(0, wobble) * noise)
+        return values
 
     def bump(self, centre_share: float, half_length_mm: float, flatness: float = 2) -> Floats:
         """From 0 to 1 at each point of the line, peaking this share of the way round."""

@@ -16,7 +16,7 @@ from gluepath.simulate.chance import FEATURES, Chance
 from gluepath.simulate.details import detailed_height_mm
 from gluepath.simulate.impostors import impostor_height_mm
 from gluepath.simulate.outline import Place, random_outline
-from gluepath.sole.shape import WALL_INSETS_MM, Side, Sole
+from gluepath.sole.shape import Side, Sole
 
 _EASY = frozenset({"rounded-rim", "flare", "pockets", "grooves", "shadows", "spikes", "height-steps"})
 
@@ -27,11 +27,6 @@ class SimulatedScan:
     sole: Sole  # the truth; for an impostor, that of the sole whose outline it has
     features: frozenset[str]
     impostor: bool
-
-    @property
-    def glue_line_mm(self) -> Floats:
-        """At the default recipe's inset."""
-        return self.sole.wall_mm[:, WALL_INSETS_MM.index(4)]
 
     @property
     def scan(self) -> Scan:
@@ -45,7 +40,7 @@ class SimulatedScan:
             "length_mm": round(self.sole.length_mm, 1),
             "features": sorted(self.features),
             "bond_line_mm": self.sole.bond_line_mm.round(3).tolist(),
-            "glue_line_mm": self.glue_line_mm.round(3).tolist(),
+            "glue_line_mm": self.sole.glue_line_mm.round(3).tolist(),
         }
 
 

@@ -56,6 +56,7 @@ def find_parts(height_map: HeightMap) -> list[Part]:
     else:
         raised, bare = np.isfinite(grid.z_mm), np.zeros(grid.z_mm.shape, bool)
     contours = _contours(grid, raised.view(np.uint8), bare.view(np.uint8))
+    contours = [contour for contour in contours if not (belt and _is_rail(grid, contour))]
     if belt and not any(is_sole_sized(grid.to_mm(contour)) for contour in contours):
         sunken = (above_mm < -belt.clearance_mm).view(np.uint8)
         if any(is_sole_sized(grid.to_mm(contour)) for contour in _contours(grid, sunken, 0 * sunken)):
@@ -107,6 +108,14 @@ def _contours(grid: HeightMap, raised: Image, bare: Image) -> list[Floats]:
     if 1 < len(pieces) <= MAX_PARTS:
         pieces = _rejoined(grid, pieces, closed, bare)
     return [piece[:, 0].astype(float) for piece in pieces if cv2.contourArea(piece) * cell_mm2 > _CRUMB_MM2]
+
+
+def _is_rail(grid: HeightMap, contour: Floats) -> bool:
+    """A guide rail runs from one end of the scan to the other, straight and narrow."""
+    spans = np.ptp(contour, axis=0)
+    end_to_end = np.any(spans == np.subtract(grid.z_mm.shape[::-1], 1))
+    straight = abs(loops.area_mm2(contour)) > 0.85 * spans.prod()
+    return bool(end_to_end and straight and np.min(spans * grid.pitch_mm) < 35)
 
 
 def _outer(mask: Image) -> list[Image]:

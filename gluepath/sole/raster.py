@@ -44,7 +44,7 @@ def occupied(raster: HeightMap, outline_mm: Floats) -> tuple[slice, slice]:
 def height_image(z_mm: Floats) -> Floats:
     """(1, rows, columns), the paper's input: heights scaled to run from 0 to 1, and 0 where nothing was seen."""
     low_mm, high_mm = np.nanpercentile(z_mm[::2, ::2], [0.1, 99.9])
-    return np.nan_to_num((z_mm[None] - low_mm + 1) / (high_mm - low_mm + 1)).clip(0, 1).astype(np.float32)
+    return np.array(np.nan_to_num((z_mm[None] - low_mm + 1) / (high_mm - low_mm + 1)).clip(0, 1), np.float32)
 
 
 def channels(z_mm: Floats) -> Floats:

@@ -36,22 +36,23 @@ class RuleFit:
 
 def fit_rule(finder: NetworkLine, labelled: Sequence[tuple[Part, Floats]]) -> RuleFit:
     """A robust fit, so that stretches where the networks are wrong do not bend the rule."""
-    weights, inward_mm = [np.empty((0, KNOTS))], [np.empty(0)]
+    weights: list[Floats] = []
+    inward_mm: list[Floats] = []
     for part, label_mm in labelled:
         if lines_mm := finder.first_lines_mm(part, SoleTrace())[0]:
             line_mm = measure_rim(finder.model, part.levelled, lines_mm[0]).wall_mm[:, 0, :2]
             weights.append(rule_weights(line_mm))
             inward_mm.append(_inward_mm(line_mm, label_mm))
-    terms, wanted_mm = np.vstack(weights), np.concatenate(inward_mm)
-    if not len(wanted_mm):
+    if not weights:
         return RuleFit([], 0)
+    terms, wanted_mm = np.vstack(weights), np.concatenate(inward_mm)
     bends = np.eye(KNOTS) - np.roll(np.eye(KNOTS), 1, axis=0)
     trust = np.ones(len(wanted_mm))
     for _ in range(15):
         knots_mm = np.linalg.solve(terms.T * trust @ terms + 5 * bends.T @ bends, terms.T @ (trust * wanted_mm))
         wrong_mm = np.abs(terms @ knots_mm - wanted_mm)
         trust = 1 / np.maximum(wrong_mm, 0.15)
-    agreement = float(np.mean(wrong_mm < _AGREES_MM)) * (len(weights) - 1) / len(labelled)
+    agreement = float(np.mean(wrong_mm < _AGREES_MM)) * len(weights) / len(labelled)
     return RuleFit(knots_mm.round(3).tolist() if np.abs(knots_mm).max() > _NO_RULE_MM else [], agreement)
 
 

@@ -80,7 +80,7 @@ def read_polygon(file: Path) -> Polygon:
 
 def _corners(file: Path, points: object) -> Floats:
     try:
-        pixels = np.array(points, float)
+        pixels: Floats = np.array(points, float)
     except (TypeError, ValueError):
         pixels = np.empty(0)
     if pixels.shape[1:] != (2,) or not np.isfinite(pixels).all() or not 8 <= len(pixels) <= MAX_POINTS:

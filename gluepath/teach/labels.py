@@ -40,7 +40,7 @@ class Backing:
     def to_bytes(self) -> bytes:
         arrays = vars(self) | vars(self.height_map) | {"format": FORMAT}
         del arrays["height_map"]
-        np.savez_compressed(content := io.BytesIO(), **arrays)
+        np.savez_compressed(content := io.BytesIO(), allow_pickle=False, **arrays)
         return content.getvalue()
 
 

@@ -53,7 +53,10 @@ class Model:
 
     def __init__(self, folder: Path, threads: int) -> None:
         self.manifest = Manifest.read(folder)
-        inputs = {"region": {"raster": self.manifest.raster["channels"]}, "rim": {"sections": 4, "course": 3}}
+        inputs: dict[str, dict[str, float]] = {
+            "region": {"raster": self.manifest.raster["channels"]},
+            "rim": {"sections": 4, "course": 3},
+        }
         self._sessions, checksum = {}, zlib.crc32(repr((self.manifest.line, self.manifest.rule_mm)).encode())
         for network in NETWORKS[self.manifest.preset]:
             graph = _read(folder, f"{network}.onnx")

@@ -17,7 +17,7 @@ def test_fresh_soles_of_every_kind_are_planned_closely_or_refused(planner):
         simulated = simulate_scan(seed)
         found = planner.plan(simulated.scan).soles[0]
         if found.status == "ok":
-            grades.append(grade(found, simulated.sole.bond_line_mm, simulated.glue_line_mm))
+            grades.append(grade(found, simulated.sole.bond_line_mm, simulated.sole.glue_line_mm))
             assert found.side in (simulated.sole.side, "unknown")
             assert np.diff(loops.arc_mm(found.bond_line)).max() <= 1
             assert len(found.passes[0].waypoints) == 44
@@ -48,6 +48,12 @@ def test_a_moved_or_mirrored_sole_moves_or_mirrors_its_path(planner, ordinary, a
 def test_the_belt_makes_no_difference(planner, ordinary):
     lines = (planner.plan(one.scan).soles[0].bond_line for one in (ordinary, mishaps.without_belt(ordinary)))
     assert hausdorff_mm(*lines) < 0.4
+
+
+def test_guide_rails_are_not_parts(planner):
+    height_map = simulate_scan(3, easy=True, field_mm=(260, 400)).height_map
+    height_map.z_mm[:, :25] = height_map.z_mm[:, -25:] = 60
+    assert [found.status for found in planner.plan(height_map).soles] == ["ok"]
 
 
 @pytest.mark.parametrize("belt", [True, False])

@@ -71,7 +71,7 @@ def test_soles_that_touch_or_overlap(planner, ordinary, gap_mm, stagger_mm):
 @pytest.mark.parametrize("share", [0.1, 0.3, 0.65, 0.8])
 def test_20_mm_of_unseen_rim_are_bridged_and_31_refused(planner, ordinary, share):
     bridged = planner.plan(mishaps.with_rim_hidden(ordinary, share, 20)).soles[0]
-    assert grade(bridged, ordinary.sole.bond_line_mm, ordinary.glue_line_mm).path_mm < 1
+    assert grade(bridged, ordinary.sole.bond_line_mm, ordinary.sole.glue_line_mm).path_mm < 1
     refused = planner.plan(mishaps.with_rim_hidden(ordinary, share, 31)).soles[0]
     assert refused.code == "rim_unseen"
     line_mm = ordinary.sole.bond_line_mm
