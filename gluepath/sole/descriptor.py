@@ -16,7 +16,7 @@ POINTS = 120
 RINGS, SECTORS = 6, 12
 # Styles are compared as if every sole were this long, so that their distance reads as an RMS difference in mm.
 NOMINAL_LENGTH_MM = 250.0
-SAME_STYLE_MM = 2.0
+SAME_STYLE_MM = 1.5
 
 _RING_SPAN = (0.125, 2.0)  # the middles of the first and last rings, in mean distances between points
 _MM_PER_CONTEXT = 125.0

@@ -90,5 +90,5 @@ def augmented(rgb: Image, rng: np.random.Generator) -> Image:
 DEFAULT_BACKBONE = Backbone("dinov2-small", _look_dinov2, 384 + 384 * 8 + 49, slice(384), 0.53, 0.6)
 BACKBONES = {
     backbone.name: backbone
-    for backbone in (DEFAULT_BACKBONE, Backbone("vgg16", _look_vgg16, 512, slice(512), 0.0, 0.5))
+    for backbone in (DEFAULT_BACKBONE, Backbone("vgg16", _look_vgg16, 512, slice(512), 0.85, 0.59))
 }

@@ -12,7 +12,7 @@ from gluepath.errors import InputError, RefusedError, UsageError
 from gluepath.scan.formats import READERS
 from gluepath.sort.photo import PHOTO_SUFFIXES, holds_heights
 
-MAX_ITEMS = 20_000
+MAX_ITEMS = 10_000
 VIEWS = ("vamp", "sole", "heel")
 _VIEW_WORDS = {"vamp": 0, "top": 0, "sole": 1, "bottom": 1, "heel": 2, "rear": 2, "back": 2}
 

@@ -61,12 +61,25 @@ def _foreground(rgba: Image) -> Image:
     if not opaque.any() or opaque[top : top + height, left : left + width].mean() < 0.97:
         return opaque.view(np.uint8)
     rgb = cv2.GaussianBlur(on_white(rgba[top : top + height, left : left + width]).astype(np.float32), (3, 3), 0)
-    contrast = np.abs(rgb - _background(rgb)).max(axis=2)
+    change = rgb - _background(rgb)
+    contrast = np.abs(change).max(axis=2)
     noise = float(np.median(_border(contrast)))
     if noise > _MOST_NOISE:
         raise _unclean("the background is not plain")
-    mask: Image = (contrast > max(_LEAST_CONTRAST, 5 * noise)).view(np.uint8)
-    return mask
+    return _without_shadow((contrast > max(_LEAST_CONTRAST, 5 * noise)).view(np.uint8), change)
+
+
+def _without_shadow(mask: Image, change: Image) -> Image:
+    """A shadow is grey, soft and below the shoe: clear each column up to the first colour, edge or deep black."""
+    grey = change.mean(axis=2)
+    bend = np.abs(cv2.Laplacian(cv2.GaussianBlur(grey, (0, 0), 0.8), cv2.CV_32F))
+    edges = bend > 0.6 + 0.045 * cv2.dilate(np.abs(grey), np.ones((9, 9), np.uint8))
+    firm = mask & (edges | (np.ptp(change, axis=2) > 20) | (np.abs(grey) > 170))
+    above = np.maximum.accumulate(firm[::-1])[::-1].copy()
+    # A pale shoe's edge fades out here and there.
+    reach = cv2.boundingRect(mask)[2] // 16 * 2 + 1
+    kept: Image = mask & cv2.morphologyEx(above, cv2.MORPH_CLOSE, np.ones((1, reach), np.uint8))
+    return kept if cv2.countNonZero(kept) > 0.4 * cv2.countNonZero(mask) else mask
 
 
 def _background(rgb: Image) -> Floats:

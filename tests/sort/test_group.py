@@ -75,17 +75,29 @@ def saved_as(way, path):
         return save(path / "a.jpg", np.rot90(rgb), exif=exif)
     if way == "cropped tight":
         return save(path / "a.webp", rgb[mask.any(axis=1).argmax() :, mask.any(axis=0)].copy(), quality=95)
+    shadow = cv2.ellipse(np.zeros((200, 200)), (100, 142), (85, 12), 0, 0, 360, 110, -1)
     pixels = {
         "on black": shoe_photo(0, ground=0),
         "on a gradient": shoe_photo(0, ground=np.linspace(250, 200, 200)[:, None, None]),
-        "white on white": np.where(mask, 243, 255).astype(np.uint8),
+        "with a shadow": shoe_photo(0, ground=255 - cv2.GaussianBlur(shadow, (0, 0), 6)[..., None]),
+        "white": np.where(mask, 243, 255).astype(np.uint8),
         "large": cv2.resize(rgb, (1600, 1600)),
     }
     return save(path / "a.jpg", pixels[way], quality=90)
 
 
 @pytest.mark.parametrize(
-    "way", ["cut out", "turned by its EXIF", "cropped tight", "on black", "on a gradient", "white on white", "large"]
+    "way",
+    [
+        "cut out",
+        "turned by its EXIF",
+        "cropped tight",
+        "on black",
+        "on a gradient",
+        "with a shadow",
+        "white",
+        "large",
+    ],
 )
 def test_the_silhouette_is_the_same_however_it_was_photographed(tmp_path, way):
     clean, other = (
