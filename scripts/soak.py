@@ -40,7 +40,7 @@ from gluepath_drivers.emulators.conveyor import Conveyor, Shots
 from gluepath_drivers.emulators.gocator import GocatorEmulator
 from gluepath_drivers.profiles import wrapped
 
-MM_PER_TICK, WINDOW_MM, SILENCE_S, TOLERANCE_MM = 0.01, 2000, 1.0, 3.0
+MM_PER_TICK, WINDOW_MM, AHEAD_MM, SILENCE_S, TOLERANCE_MM = 0.01, 2000, 1400.0, 2.0, 3.0
 BUSY, DONE, ACKNOWLEDGED = 1, 2, 306
 CELL = f"""
 scanner: {{mm_per_tick: {MM_PER_TICK}}}
@@ -100,6 +100,7 @@ class Belt:
         laps, on_lap_mm = divmod(start_mm, self._lap_mm)
         kind = int(np.searchsorted(self._middles_mm, on_lap_mm))
         serial = int(laps) * 5 + kind
+        self.conveyor.allow(start_mm + AHEAD_MM)
         # The window starts at the sole's end, and profiles take a moment to arrive.
         if belt_mm - start_mm > WINDOW_MM + 1000:
             return serial, "stale"
@@ -113,12 +114,20 @@ class Belt:
 
 
 class Watched(Conveyor):
-    belt_mm = 0.0
+    """Stops at `limit_mm`, as a line does for its robot, so that a slow machine only makes the run longer."""
+
+    belt_mm, limit_mm = 0.0, AHEAD_MM
 
     def take(self, most: int = 128) -> Shots:
+        if self.belt_mm > self.limit_mm:
+            self.resume()
+            most = 0
         if len((shots := super().take(most)).encoder):
             self.belt_mm = shots.encoder[-1] * MM_PER_TICK
         return shots
+
+    def allow(self, mm: float) -> None:
+        self.limit_mm = max(self.limit_mm, mm)
 
 
 class Robot:
@@ -215,16 +224,28 @@ class Soak:
                         self._note(reading, fault)
                         last_serial, in_step = serial, True
                     self.robot.ask(f"ACK,{reading.job}")
+                    if len(self.readings) % 400 == 0:
+                        self._dawdle()
+                        in_step = False
                 elif reading.status != ACKNOWLEDGED:
                     in_step = False
                     self.counts[f"answers of status {reading.status}"] += 1
                     time.sleep(0.1)
+                    self.belt.conveyor.allow(self.belt.conveyor.belt_mm + AHEAD_MM)
                     self.robot.ask("RESET")
             except (OSError, ModbusException):
                 self.counts["broken connections"] += 1
                 time.sleep(0.02)
             else:
                 request += 1
+
+    def _dawdle(self) -> None:
+        """Lets soles go past the work window."""
+        conveyor = self.belt.conveyor
+        conveyor.allow(far_mm := conveyor.belt_mm + WINDOW_MM + AHEAD_MM)
+        while conveyor.belt_mm < far_mm:
+            time.sleep(0.05)
+        self.counts["stalls of the robot"] += 1
 
     def _note(self, reading: Reading, fault: str | None) -> None:
         self.readings[reading.job] = reading
@@ -257,7 +278,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--soles", type=int, default=5000)
     parser.add_argument("--kills", type=int, default=20)
-    parser.add_argument("--rate", type=float, default=6, help="soles a second; lower it on a slow machine")
+    parser.add_argument("--rate", type=float, default=6, help="soles a second, at most")
     parser.add_argument("--minutes", type=float, default=30, help="give up after this long")
     args = parser.parse_args()
     logging.getLogger("pymodbus").setLevel(logging.CRITICAL)
@@ -278,7 +299,7 @@ def main() -> int:
         log_kb = (soak.data / "jobs.sqlite").stat().st_size / 1e3
         soak.wrong += ["the service printed a traceback"] * ("Traceback" in soak.data.with_suffix(".txt").read_text())
 
-    fifths_mb = [float(np.median(part)) for part in np.array_split(soak.memory_mb, 5)]
+    fifths_mb = [float(np.median(part)) for part in np.array_split(soak.memory_mb or [np.nan] * 5, 5)]
     soak.wrong += ["too few soles or kills"] * (len(soak.readings) < args.soles or soak.counts["kills"] < args.kills)
     soak.wrong += ["memory grew by over 3 %"] * (fifths_mb[-1] > 1.03 * fifths_mb[1])
     print(", ".join(f"{what}: {count}" for what, count in soak.counts.items()))

@@ -119,6 +119,12 @@ def test_a_setup_comes_back_from_the_log_unchanged(path):
     )
 
 
+def test_so_does_a_choice_of_recipe_by_shape(tmp_path):
+    cell = load_cell(write_cell(tmp_path, CELL + "examples: {slow: [a.pcd], default: [b.pcd]}"))
+    setup = Setup(cell, cell.scanner, find_recipe(cell, None))
+    assert Setup.from_text(setup.to_text()).recipe == setup.recipe
+
+
 def test_kept_scans_stay_within_their_budget_and_refused_ones_longest(tmp_path, planner, monkeypatch):
     with opened(tmp_path, planner) as core:
         like = core.jobs.log.job(handed(core).job)
