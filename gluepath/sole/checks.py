@@ -15,9 +15,12 @@ from gluepath.sole.rim import Rim
 
 MAX_GAP_MM = 25.0
 MAX_UNSEEN_SHARE = 0.4
-MAX_DOUBT_MM = 1.2
+MAX_DOUBT_MM = 0.62  # over any 12 mm of rim
+MAX_MEAN_DOUBT_MM = 0.25
+MAX_UNSETTLED_MM = 0.8
 MAX_OVERHANG_MM = 45.0
-MIN_BONDING_ODDS = 2.0
+MIN_BONDING_ODDS = 3.0
+TURNS_RAD = (-0.48, 2.2)  # in 10 mm of rim; negative is hollow
 
 _SUPPORT_MM = 1.5
 _ACROSS_MM = np.arange(-2, 2.1, 0.25)
@@ -104,10 +107,9 @@ def check_shape(line_mm: Floats, anatomy: Anatomy) -> None:
         raise RefusedError("not_a_sole", "the rim does not have the shape of a sole: take the part off the belt")
     normals = loops.outward_normals(line_mm) @ [1, 1j]
     turn_rad = np.angle(np.roll(normals, -4) / np.roll(normals, 4))
-    if turn_rad.min() < -0.6 or turn_rad.max() > 2.2:
-        worst = turn_rad.argmin() if turn_rad.min() < -0.6 else turn_rad.argmax()
+    if (excess_rad := np.maximum(TURNS_RAD[0] - turn_rad, turn_rad - TURNS_RAD[1])).max() > 0:
         reason = "the rim has a kink that no sole has: look for damage, or for another sole or an object against it"
-        raise RefusedError("irregular_rim", reason, _place(line_mm[worst]))
+        raise RefusedError("irregular_rim", reason, _place(line_mm[excess_rad.argmax()]))
 
 
 def check_seen(levelled: HeightMap, line_mm: Floats) -> Floats:
@@ -135,10 +137,10 @@ def check_supported(levelled: HeightMap, line_mm: Floats) -> None:
 
 
 def check_certain(rim: Rim) -> None:
-    doubt_mm = np.maximum(loops.smooth(rim.doubt_mm, 1.5), np.abs(rim.moved_mm) / 2)
-    if doubt_mm.max() > MAX_DOUBT_MM:
+    doubt = np.maximum(loops.smooth(rim.doubt_mm, 4) / MAX_DOUBT_MM, np.abs(rim.moved_mm) / MAX_UNSETTLED_MM)
+    if doubt.max() > 1 or rim.doubt_mm.mean() > MAX_MEAN_DOUBT_MM:
         reason = "the rim cannot be placed surely enough here: clean the sole or turn it round, and scan it again"
-        raise RefusedError("line_uncertain", reason, _place(rim.wall_mm[doubt_mm.argmax(), 0]))
+        raise RefusedError("line_uncertain", reason, _place(rim.wall_mm[doubt.argmax(), 0]))
 
 
 def check_rule_applies(line_mm: Floats, rule_mm: Sequence[float]) -> None:
