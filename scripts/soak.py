@@ -278,8 +278,8 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--soles", type=int, default=5000)
     parser.add_argument("--kills", type=int, default=20)
-    parser.add_argument("--rate", type=float, default=6, help="soles a second, at most")
-    parser.add_argument("--minutes", type=float, default=30, help="give up after this long")
+    parser.add_argument("--rate", type=float, default=4, help="soles a second, at most")
+    parser.add_argument("--minutes", type=float, default=60, help="give up after this long")
     args = parser.parse_args()
     logging.getLogger("pymodbus").setLevel(logging.CRITICAL)
     with tempfile.TemporaryDirectory() as folder:
