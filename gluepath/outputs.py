@@ -8,7 +8,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from gluepath.errors import UsageError
+from gluepath.errors import GluepathError, UsageError
 from gluepath.files import write_atomically
 from gluepath.output_names import MAX_SOLES, OutputName, check_distinct, old_files, real
 
@@ -164,6 +164,21 @@ def as_shown(scanned: "Result", final: "Result") -> "Result":
     """For pictures: in the scan's frame, where the heights are, but with the refusals of the cell's checks."""
     soles = (now if now.refusal else was for was, now in zip(scanned.soles, final.soles, strict=True))
     return replace(scanned, soles=tuple(soles))
+
+
+@contextmanager
+def clearing_on_failure(patterns: Sequence[str], inputs: Sequence[Path]) -> Iterator[None]:
+    """For loading settings: a cell file that was edited badly between two soles must not leave the first one's path."""
+    try:
+        yield
+    except GluepathError:
+        with suppress(UsageError, OSError):
+            scans = [path.stem for path in inputs] or [LIVE_SCAN]
+            names = [OutputName.of(pattern, scan) for scan in scans for pattern in patterns]
+            check_distinct(names, inputs)
+            for path in old_files([name for name in names if name.suffix in WAYPOINTS]):
+                real(path).unlink()
+        raise
 
 
 @contextmanager

@@ -31,12 +31,13 @@ def add_count_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     from gluepath.cell.config import load_cell
     from gluepath.cell.placement import in_scan_frame
-    from gluepath.outputs import PICTURES, Outputs
+    from gluepath.outputs import PICTURES, Outputs, clearing_on_failure
     from gluepath.saved import read_result
 
     if any(Path(name).suffix.lower() in PICTURES for name in args.output):
         raise UsageError("pictures need the scan itself; write them with gluepath run")
-    cell = load_cell(args.cell) if args.cell else None
+    with clearing_on_failure(args.output, [args.result]):
+        cell = load_cell(args.cell) if args.cell else None
     if args.stop_count is not None and not (cell and cell.handover and cell.handover.counted):
         raise UsageError("--stop-count is only for a cell whose hand-over is counted")
     outputs = Outputs(args.output, [args.result], cell, stop_count=args.stop_count)

@@ -2,7 +2,6 @@
 
 import argparse
 from collections.abc import Callable
-from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -41,7 +40,7 @@ def run(args: argparse.Namespace) -> int:
         from gluepath.cli.remote import run_on_server
 
         return run_on_server(args)
-    from gluepath.outputs import Outputs
+    from gluepath.outputs import Outputs, clearing_on_failure
     from gluepath.path.recipe import DEFAULT_RECIPE
     from gluepath.planner import Planner, usable_cores
     from gluepath.scan.formats import read_scan
@@ -50,12 +49,9 @@ def run(args: argparse.Namespace) -> int:
     if args.cell or args.recipe:
         from gluepath.cell.config import find_recipe, load_cell
 
-        try:
+        with clearing_on_failure(args.output, args.scans):
             cell = load_cell(args.cell) if args.cell else None
             recipe = find_recipe(cell, args.recipe)
-        except GluepathError:
-            _clear_waypoints(args.output, args.scans)
-            raise
     settings = arguments.scanner_settings(args, cell)
     outputs = Outputs(args.output, args.scans, cell)
     outputs.clear()
@@ -73,19 +69,6 @@ def run(args: argparse.Namespace) -> int:
     if len(args.scans) == 1:
         return _report_scan(args.scans[0], lambda: plan(args.scans[0]), args.json)
     return _run_many(args.scans, plan, workers, args.json)
-
-
-def _clear_waypoints(patterns: list[str], scans: list[Path]) -> None:
-    """A cell file that was edited badly between two soles must not leave the robot the first one's path."""
-    from gluepath.output_names import OutputName, check_distinct, old_files, real
-    from gluepath.outputs import LIVE_SCAN, WAYPOINTS
-
-    with suppress(UsageError, OSError):
-        stems = [scan.stem for scan in scans] or [LIVE_SCAN]
-        names = [OutputName.of(pattern, stem) for stem in stems for pattern in patterns]
-        check_distinct(names, scans)
-        for path in old_files([name for name in names if name.suffix in WAYPOINTS]):
-            real(path).unlink()
 
 
 def _run_many(scans: list[Path], plan: Callable[[Path], "Result"], workers: int, as_json: bool) -> int:

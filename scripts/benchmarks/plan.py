@@ -16,8 +16,8 @@ from gluepath.scan.formats import cloud_bytes
 from gluepath.scan.heightmap import HeightMap
 from gluepath.simulate.scene import simulate_scan
 
-_BARE_IMPORTS = [sys.executable, "-c", "import numpy, cv2, onnxruntime"]
-_GLUEPATH = [sys.executable, "-m", "gluepath"]
+BARE_IMPORTS = [sys.executable, "-c", "import numpy, cv2, onnxruntime"]
+GLUEPATH = [sys.executable, "-m", "gluepath"]
 # Run from a small process, because a child starts with its parent's peak.
 _PEAK_KB = (
     "import resource, subprocess, sys; subprocess.run(sys.argv[1:], check=True);"
@@ -27,46 +27,46 @@ _PEAK_KB = (
 
 def measure(scratch: Path) -> Iterator[Figure]:
     planner = Planner()
-    usual, large = _scan(1_000_000), _scan(10_000_000)
+    usual, large = field_scan(1_000_000), field_scan(10_000_000)
     grid = np.nan_to_num(usual.z_mm)
     for kind, suffix, limit in (("organised PCD", ".pcd", 1 / 8), ("unorganised PLY", ".ply", 1 / 6)):
-        file = _write(scratch / f"usual{suffix}", usual.to_points())
-        large_file = _write(scratch / f"large{suffix}", large.to_points())
+        file = write_cloud(scratch / f"usual{suffix}", usual.to_points())
+        large_file = write_cloud(scratch / f"large{suffix}", large.to_points())
         plan_ms, filter_ms, large_ms = median_ms(
             partial(_plan, planner, file), partial(median_filter, grid, 5), partial(_plan, planner, large_file)
         )
         yield ratio(f"warm, 1 M points, {kind} / SciPy's median filter", plan_ms, filter_ms, limit)
         yield ratio(f"warm, 10 M points / 1 M points, {kind}", large_ms, plan_ms, 12)
-        run_ms, imports_ms = median_ms(partial(_call, *_GLUEPATH, "run", file), partial(_call, *_BARE_IMPORTS))
+        run_ms, imports_ms = median_ms(partial(call, *GLUEPATH, "run", file), partial(call, *BARE_IMPORTS))
         yield ratio(f"cold run, 1 M points, {kind} / bare imports", run_ms, imports_ms, 3)
         yield _peak(f"peak memory, 1 M points, {kind}", file, 300)
         yield _peak(f"peak memory, 10 M points, {kind}", large_file, 1500)
 
     points = usual.to_points().reshape(-1, 3)
     turn = np.array([[0.8, 0.6, 0], [-0.6, 0.8, 0], [0, 0, 1]], np.float32)
-    awkward = _write(
+    awkward = write_cloud(
         scratch / "awkward.ply", np.random.default_rng(0).permutation(np.vstack([points @ turn, (1e7, -1e7, 0)]))
     )
     times_ms = median_ms(partial(_plan, planner, awkward), partial(median_filter, grid, 5))
     yield ratio("warm, 1 M points turned and shuffled / SciPy's median filter", *times_ms)
     yield _peak("peak memory, the same with a point 10 km off", awkward, 300)
 
-    small = _write(scratch / "small.ply", _scan(150_000).to_points())
+    small = write_cloud(scratch / "small.ply", field_scan(150_000).to_points())
     yield ratio(
         "warm, 150,000 points / 1 M points", *median_ms(partial(_plan, planner, small), partial(_plan, planner, file))
     )
-    many = partial(_call, *_GLUEPATH, "run", *[file] * 60)
-    batch_ms, one_ms = median_ms(many, partial(_call, *_GLUEPATH, "run", file), repeats=3)
+    many = partial(call, *GLUEPATH, "run", *[file] * 60)
+    batch_ms, one_ms = median_ms(many, partial(call, *GLUEPATH, "run", file), repeats=3)
     yield ratio("each further scan in one call / warm", (batch_ms - one_ms) / 59, plan_ms)
 
 
-def _scan(points: int) -> HeightMap:
+def field_scan(points: int) -> HeightMap:
     """One sole in a field of 250 x 400 mm, as a production scanner would see it."""
     pitch_mm = (250 * 400 / points / 1.6) ** 0.5
     return simulate_scan(7, easy=True, pitch_mm=(pitch_mm, 1.6 * pitch_mm), field_mm=(250, 400)).height_map
 
 
-def _write(path: Path, points_mm: Floats) -> Path:
+def write_cloud(path: Path, points_mm: Floats) -> Path:
     path.write_bytes(cloud_bytes(Scan(points_mm.astype(np.float32)), path.suffix))
     return path
 
@@ -76,9 +76,9 @@ def _plan(planner: Planner, file: Path) -> None:
         raise RuntimeError(f"{file.name} was refused, so its time would mean nothing")
 
 
-def _call(*command: str | Path) -> bytes:
+def call(*command: str | Path) -> bytes:
     return subprocess.run(command, check=True, capture_output=True).stdout
 
 
 def _peak(name: str, file: Path, limit_mb: float) -> Figure:
-    return Figure(name, int(_call(sys.executable, "-c", _PEAK_KB, *_GLUEPATH, "run", file)) / 1000, "MB", limit_mb)
+    return Figure(name, int(call(sys.executable, "-c", _PEAK_KB, *GLUEPATH, "run", file)) / 1000, "MB", limit_mb)

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
-from benchmarks.plan import _BARE_IMPORTS, _GLUEPATH, _call, _scan, _write
+from benchmarks.plan import BARE_IMPORTS, GLUEPATH, call, field_scan, write_cloud
 from benchmarks.timing import Figure, median_ms, ratio
 
 
@@ -16,7 +16,7 @@ def start_service(data: Path, *words: str | Path) -> tuple[subprocess.Popen[byte
     messages = data.with_suffix(".txt")
     with messages.open("ab") as file:
         skipped = file.tell()
-        process = subprocess.Popen([*_GLUEPATH, "serve", "--http", "0", "--data", data, *words], stderr=file)
+        process = subprocess.Popen([*GLUEPATH, "serve", "--http", "0", "--data", data, *words], stderr=file)
     while b"operator's page" not in (said := messages.read_bytes()[skipped:]):
         if process.poll() is not None:
             raise SystemExit(said.decode())
@@ -26,15 +26,15 @@ def start_service(data: Path, *words: str | Path) -> tuple[subprocess.Popen[byte
 
 
 def measure(scratch: Path) -> Iterator[Figure]:
-    points_mm = _scan(1_000_000).to_points()
+    points_mm = field_scan(1_000_000).to_points()
     process, ports = start_service(scratch / "data")
     try:
         for kind, suffix in (("organised PCD", ".pcd"), ("unorganised PLY", ".ply")):
             run = partial(
-                _call, *_GLUEPATH, "run", _write(scratch / f"usual{suffix}", points_mm), "-o", scratch / "a.csv"
+                call, *GLUEPATH, "run", write_cloud(scratch / f"usual{suffix}", points_mm), "-o", scratch / "a.csv"
             )
             served_ms, local_ms, imports_ms = median_ms(
-                partial(run, "--server", f"http://127.0.0.1:{ports['http']}"), run, partial(_call, *_BARE_IMPORTS)
+                partial(run, "--server", f"http://127.0.0.1:{ports['http']}"), run, partial(call, *BARE_IMPORTS)
             )
             yield ratio(f"cold run --server, 1 M points, {kind} / bare imports", served_ms, imports_ms, 1.25)
             yield ratio("the same / a cold local run", served_ms, local_ms)

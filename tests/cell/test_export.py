@@ -148,3 +148,10 @@ def test_run_writes_every_brand_from_a_scan():
     assert len(first) > 100
     for poses in others:
         np.testing.assert_allclose(poses, first, atol=0.002)
+
+
+def test_a_broken_cell_file_leaves_no_old_program():
+    save(planned(cup()), DEMO, "GP.src")
+    Path("broken.yaml").write_text("robot: [")
+    assert export(cell="broken.yaml") == 2
+    assert not Path("GP.src").exists()

@@ -6,8 +6,11 @@ from moves import rigid_move
 
 from gluepath import Scan, loops, read_scan
 from gluepath.path.recipe import DEFAULT_RECIPE
+from gluepath.scan.heightmap import HeightMap
 from gluepath.simulate import mishaps
 from gluepath.simulate.scene import simulate_scan
+from gluepath.sole.crest import onto_crest
+from gluepath.sole.sections import surface_wall_mm
 from gluepath.teach.grading import grade, hausdorff_mm
 
 
@@ -26,6 +29,18 @@ def test_fresh_soles_of_every_kind_are_planned_closely_or_refused(planner):
     assert np.mean([one.hausdorff_mm for one in grades]) < 0.6
     assert np.mean([one.path_mm for one in grades]) < 0.9
     assert max(one.path_mm for one in grades) < 2
+
+
+@pytest.mark.parametrize(("dome_mm", "pulled_mm"), [(0.8, 1.5), (0, 0)])
+def test_a_line_on_the_shoulder_moves_to_the_crest_of_a_domed_rim_only(dome_mm, pulled_mm):
+    x, y = np.meshgrid(*[np.arange(-50, 50, 0.2)] * 2)
+    beyond = (np.hypot(x, y) - 41.5) / 1.5
+    z_mm = 10 - dome_mm * np.minimum(beyond**2, 2) + 6 * np.minimum(beyond + 1, 0).clip(-1)
+    angles = np.linspace(0, 2 * np.pi, 200, endpoint=False)
+    radii_mm = np.where(angles < np.pi, 40, 41.5)
+    surface = HeightMap(z_mm.astype(np.float32), np.full(2, -50.0), np.eye(2) * 0.2)
+    wall_mm = surface_wall_mm(surface, radii_mm[:, None] * np.column_stack([np.cos(angles), np.sin(angles)]))
+    assert np.hypot(*onto_crest(surface, wall_mm)[50, 0, :2]) == pytest.approx(40 + pulled_mm, abs=0.15)
 
 
 def test_length_and_start_are_those_of_the_sole(planner, ordinary):
