@@ -19,6 +19,7 @@ from gluepath.teach.labels import SCAN_SUFFIX, read_backing
 
 _TRUTH_SUFFIX = ".truth.json"
 _OFF_THE_SOLE_MM = 3.0
+_MOST_UNSEEN_SHARE = 0.1
 
 
 @dataclass(frozen=True)
@@ -81,13 +82,21 @@ def _drawn(file: Path) -> Labelled | None:
         return None
     line_mm = loops.counter_clockwise(backing.to_mm(polygon.pixels))
     sole = shapely.Polygon(backing.outline_mm).buffer(0).buffer(20).buffer(_OFF_THE_SOLE_MM - 20)
-    if not sole.contains(shapely.Polygon(line_mm)):
+    if _runs_off(line_mm, sole, backing.height_map):
         raise InputError(f"{file}: the polygon is misplaced: it runs off the sole")
     if loops.area_mm2(line_mm) < 0.25 * sole.area or _has_shortcut(line_mm):
         raise InputError(f"{file}: the polygon is misplaced or open: it does not go all the way round the sole")
     line_mm = loops.resample(line_mm, 0.8)
     glue_mm = line_mm if polygon.line == "glue" else None
     return Labelled(file.stem, polygon.line, line_mm, glue_mm, lambda: read_backing(scan).height_map)
+
+
+def _runs_off(corners_mm: Floats, sole: shapely.Geometry, height_map: HeightMap) -> bool:
+    """Rim that was not seen leaves a notch in the outline, and the line may cross that for a short way."""
+    line_mm = loops.resample(corners_mm, 1.0)
+    outside = ~shapely.contains_xy(sole, line_mm[:, 0], line_mm[:, 1])
+    seen = np.isfinite(height_map.sample(line_mm))
+    return bool((outside & seen).any() or outside.mean() > _MOST_UNSEEN_SHARE)
 
 
 def _has_shortcut(corners_mm: Floats) -> bool:

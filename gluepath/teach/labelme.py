@@ -85,7 +85,7 @@ def _corners(file: Path, points: object) -> Floats:
         pixels = np.empty(0)
     if pixels.shape[1:] != (2,) or not np.isfinite(pixels).all() or not 8 <= len(pixels) <= MAX_POINTS:
         raise InputError(f"{file}: the polygon needs from 8 to {MAX_POINTS} points, each an x and a y")
-    pixels = pixels[np.abs(pixels - np.roll(pixels, 1, axis=0)).sum(axis=1) > 0]
+    pixels = np.compress((pixels != np.roll(pixels, 1, axis=0)).any(axis=1), pixels, axis=0)
     if len(pixels) < 3 or not shapely.LinearRing(pixels).is_simple:
         raise InputError(f"{file}: the polygon crosses itself")
     return pixels
