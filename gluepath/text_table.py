@@ -10,7 +10,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
-from itertools import chain
+from itertools import chain, filterfalse
 from pathlib import Path
 from typing import TextIO
 
@@ -137,7 +137,8 @@ def parse_table(file: TextIO, *, min_columns: int = 3, labelled: bool = False) -
         if labelled and layout.textual:
             rows = layout.rows(block, line)
             labels += [" ".join(cells[i] for i in layout.textual if i < len(cells)) for _, cells in rows]
-        count, line = count + parts[-1].size, line + block.count("\n")
+        count += parts[-1].size
+        line += int(np.count_nonzero(np.frombuffer(block.encode(), np.uint8) == ord("\n")))  # str.count is slower
         if count > MAX_NUMBERS:
             raise InputError(f"the table holds more than the limit of {MAX_NUMBERS:,} numbers")
     numbers = np.concatenate(parts)
@@ -178,7 +179,7 @@ def _count_numbers(cells: list[str]) -> int:
 
 
 def _learn_layout(lines: list[str], min_columns: int) -> Layout:
-    lines = [line for line in lines if _DIGIT.search(line) and not _COMMENT.match(line)]
+    lines = list(filter(_DIGIT.search, filterfalse(_COMMENT.match, lines)))
     lines = lines[:: -max(1, min(sum(map(len, lines)) // _SAMPLE_CHARS, len(lines) // 5))]
     candidates = {
         separator: [cells for line in lines if _count_numbers(cells := _cells(line, separator)) >= 2]

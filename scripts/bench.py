@@ -1,6 +1,7 @@
 """Measure speed and memory, as ratios within one run. Use a quiet machine. Exits 1 if a target is missed."""
 
 import argparse
+import compileall
 import tempfile
 from importlib import import_module
 from pathlib import Path
@@ -13,6 +14,9 @@ def main() -> int:
     chosen = parser.parse_args().areas or areas
     if unknown := set(chosen) - set(areas):
         parser.error(f"unknown area {unknown.pop()}")
+    # As pip does when it installs, or a cold run could be timed compiling its own source.
+    for package in ("gluepath", "drivers", "models"):
+        compileall.compile_dir(Path(__file__).parents[1] / package, quiet=1)
     missed = False
     for area in chosen:
         with tempfile.TemporaryDirectory() as scratch:
