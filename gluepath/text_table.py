@@ -43,7 +43,7 @@ _UNIT = re.compile(r"[(\[]?(mm|cm|m|[u\u00b5]m|in|inch|-*)[)\]]?", re.IGNORECASE
 class Table:
     numbers: Floats  # (rows, columns) float64, without the columns of text. An empty cell is NaN
     names: tuple[str, ...]  # the header of each column of `numbers`, as written; empty without a header
-    labels: tuple[str, ...]  # with `labelled`, the text in each row, such as a marker's name; empty if there is none
+    labels: tuple[str, ...]  # with `labelled`, the first text in each row, such as a marker's name; empty if there is none
     preamble: tuple[str, ...]  # the lines above the numbers
 
 
@@ -55,7 +55,7 @@ class Layout:
     decimal: str
     width: int
     numeric: tuple[int, ...]  # the places of the cells that hold numbers
-    textual: tuple[int, ...] = ()
+    label: tuple[int, ...] = ()  # the places of the cells that name the row
 
     def read(self, block: str, first_line: int) -> Floats:
         """(rows, len(numeric)) from whole lines."""
@@ -134,9 +134,9 @@ def parse_table(file: TextIO, *, min_columns: int = 3, labelled: bool = False) -
     count, line = 0, start + 1
     for block in chain(["\n".join(lines[start:])], rest):
         parts.append(layout.read(block, line))
-        if labelled and layout.textual:
+        if labelled and layout.label:
             rows = layout.rows(block, line)
-            labels += [" ".join(cells[i] for i in layout.textual if i < len(cells)) for _, cells in rows]
+            labels += [" ".join(cells[i] for i in layout.label if i < len(cells)) for _, cells in rows]
         count += parts[-1].size
         line += int(np.count_nonzero(np.frombuffer(block.encode(), np.uint8) == ord("\n")))  # str.count is slower
         if count > MAX_NUMBERS:
@@ -202,7 +202,10 @@ def _learn_layout(lines: list[str], min_columns: int) -> Layout:
         raise InputError(f"rows need {min_columns} or more numbers, but these have {len(numeric)}")
     digits = "".join(cell for place in numeric for cell in columns[place])
     decimal = "," if digits.count(",") > digits.count(".") else "."
-    return Layout(separator, decimal, width, numeric, tuple(sorted(set(places) - set(numeric))))
+    # Further columns of text are remarks. But where blanks part the cells, a name may take several.
+    textual = sorted(set(places) - set(numeric))
+    label = [place for place in textual if separator is None and place < numeric[0]] or textual[:1]
+    return Layout(separator, decimal, width, numeric, tuple(label))
 
 
 def _is_row(line: str, layout: Layout) -> bool:

@@ -87,3 +87,8 @@ def test_the_size_limit(monkeypatch):
     monkeypatch.setattr(text_table, "MAX_NUMBERS", 5)
     with pytest.raises(InputError, match="limit of 5"):
         parse("1 2 3\n4 5 6\n")
+
+
+@pytest.mark.parametrize("row", ["Post {},1,2,3,checked", "Post {} 1 2 3 checked", "1;2;3;Post {};checked"])
+def test_a_remark_is_no_part_of_a_name(row):
+    assert parse("\n".join(map(row.format, "AB")), labelled=True).labels == ("Post A", "Post B")
