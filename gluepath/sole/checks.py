@@ -20,7 +20,7 @@ MAX_MEAN_DOUBT_MM = 0.25
 MAX_UNSETTLED_MM = 0.8
 MAX_OVERHANG_MM = 45.0
 MIN_BONDING_ODDS = 3.0
-TURNS_RAD = (-0.48, 2.2)  # in 10 mm of rim; negative is hollow
+TURNS_RAD = (-0.48, 2.2)  # in a sixtieth of the way round, which is 10 mm of an adult's sole; negative is hollow
 
 _SUPPORT_MM = 1.5
 _ACROSS_MM = np.arange(-2, 2.1, 0.25)
@@ -105,6 +105,7 @@ def check_shape(line_mm: Floats, anatomy: Anatomy) -> None:
     widths = anatomy.widths_mm / anatomy.widths_mm.max()
     if not is_sole_sized(line_mm[:, :2], slack=0.1) or np.abs(widths - widths[::-1]).max() < 0.04:
         raise RefusedError("not_a_sole", "the rim does not have the shape of a sole: take the part off the belt")
+    line_mm = loops.resample(line_mm, loops.arc_mm(line_mm)[-1] / (8 * 60))
     normals = loops.outward_normals(line_mm) @ [1, 1j]
     turn_rad = np.angle(np.roll(normals, -4) / np.roll(normals, 4))
     if (excess_rad := np.maximum(TURNS_RAD[0] - turn_rad, turn_rad - TURNS_RAD[1])).max() > 0:

@@ -3,10 +3,12 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from gluepath import Scan, read_scan
+from gluepath import RefusedError, Scan, loops, read_scan
 from gluepath.scan.heightmap import HeightMap
 from gluepath.simulate import mishaps
 from gluepath.simulate.scene import simulate_scan
+from gluepath.sole.anatomy import anatomy_of
+from gluepath.sole.checks import check_shape
 from gluepath.teach.grading import grade
 
 
@@ -95,3 +97,17 @@ def test_distances_for_heights_name_the_setting(planner, ordinary, belt):
     height_map = (ordinary if belt else mishaps.without_belt(ordinary)).height_map
     (sole,) = planner.plan(replace(height_map, z_mm=300 - height_map.z_mm)).soles
     assert "z_down" in sole.reason
+
+
+@pytest.mark.parametrize("scale", [0.42, 1, 1.3])
+def test_a_kink_is_judged_by_the_size_of_the_sole(ordinary, scale):
+    line_mm = loops.resample(ordinary.sole.bond_line_mm, 1)
+
+    def dented(depth_mm):
+        dent_mm = depth_mm * np.exp(-(((np.arange(len(line_mm)) - len(line_mm) // 4) / 12) ** 2))
+        dented_mm = loops.resample(scale * (line_mm[:, :2] - loops.outward_normals(line_mm) * dent_mm[:, None]), 1.25)
+        return dented_mm, anatomy_of(dented_mm)
+
+    check_shape(*dented(2))
+    with pytest.raises(RefusedError, match="kink"):
+        check_shape(*dented(7))
