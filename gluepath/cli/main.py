@@ -1,12 +1,13 @@
 """Picks the command and turns failures into exit statuses. Commands import heavy libraries only inside `run`."""
 
 import argparse
+import os
 import signal
 import sys
 from collections.abc import Sequence
 from importlib import import_module
 
-from gluepath.errors import GluepathError
+from gluepath.errors import GluepathError, UsageError
 
 COMMANDS = {
     "run": "plan the glue path for scans, or for the next sole under a scanner",
@@ -45,10 +46,17 @@ def main(argv: Sequence[str] | None = None) -> int:
     # A controller's SIGTERM unwinds like Ctrl-C, so that scanners are stopped and no partial file is left.
     on_terminate = signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
-        return int(args.run(args))
+        status = int(args.run(args))
+        print(end="", flush=True)
+        return status
     except GluepathError as error:
         print(f"gluepath: {error}", file=sys.stderr)
         return error.exit_status
+    except OSError as error:
+        # Such as a full disk, or a pipe that its reader has closed. What stdout still holds would fail again at exit.
+        sys.stdout = open(os.devnull, "w")  # noqa: PTH123, SIM115
+        print(f"gluepath: {error}", file=sys.stderr)
+        return UsageError.exit_status
     except KeyboardInterrupt:
         print("gluepath: interrupted", file=sys.stderr)
         return 130
