@@ -1,5 +1,5 @@
 # A cell that describes its arm, so that reach, joint limits and configuration are checked too.
-# It needs the extra: pip install 'gluepath[arm]'. The arm is a small six-axis one; take your own from its data sheet.
+# It needs the extra: pip install ".[arm]". The arm is a small six-axis one; take your own from its data sheet.
 format: 1
 
 calibration: same-as-scanner

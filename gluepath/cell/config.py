@@ -2,7 +2,6 @@
 
 import os
 from dataclasses import dataclass, field, replace
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Literal
 
@@ -12,6 +11,7 @@ from gluepath.cell.by_shape import BY_SHAPE, ByShape, Example
 from gluepath.cell.calibration import SAME_AS_SCANNER, Calibration, read_calibration
 from gluepath.cell.handover import Handover
 from gluepath.errors import UsageError
+from gluepath.extras import need
 from gluepath.path.recipe import DEFAULT_RECIPE, Recipe
 from gluepath.ranges import check_range
 from gluepath.robot.settings import Arm, Nozzle, Robot, WorkBox
@@ -68,8 +68,8 @@ class Cell(_Sections):
             raise UsageError("a calibrated cell must say how the sole is handed over: add handover.kind")
         if self.calibration and not self.work_box:
             raise UsageError("a calibrated cell must say where the nozzle may go: add work_box")
-        if self.calibration and self.arm and not find_spec("py_opw_kinematics"):
-            raise UsageError("checking the arm needs an extra: pip install 'gluepath[arm]'")
+        if self.calibration and self.arm:
+            need("arm", "checking the arm", "py_opw_kinematics")
 
 
 def load_cell(path: Path, *, with_calibration: bool = True) -> Cell:

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from gluepath.cli import arguments, sorting
 from gluepath.errors import UsageError
+from gluepath.extras import need
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -19,7 +20,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    sorting.need("sort", "PIL", "sklearn")
+    need("sort", "grouping", "PIL", "sklearn")
     from gluepath.files import write_atomically
     from gluepath.sort.grouping import Sorter
     from gluepath.sort.sheet import contact_sheet

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from gluepath.cli import arguments, sorting
 from gluepath.errors import UsageError
+from gluepath.extras import need
 
 if TYPE_CHECKING:
     from gluepath.sort.pairing import Pairer
@@ -32,7 +33,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     if bool(args.folder) == args.serve:
         raise UsageError("give either a folder or --serve")
-    sorting.need("sort", "PIL", "torch", "safetensors", "huggingface_hub")
+    need("sort", "pairing", "PIL", "torch", "safetensors", "huggingface_hub")
     from gluepath.sort.features import BACKBONES
     from gluepath.sort.head import Matcher, read_matcher
     from gluepath.sort.items import Aside
@@ -52,7 +53,7 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _serve(pairer: "Pairer", args: argparse.Namespace) -> int:
-    sorting.need("serve", "fastapi", "uvicorn")
+    need("serve", "--serve", "fastapi", "uvicorn")
     from gluepath.serve.listening import Access, address_of, http_server, listen
     from gluepath.sort.photo import MAX_BYTES
     from gluepath.sort.service import pairing_app

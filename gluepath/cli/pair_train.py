@@ -6,6 +6,7 @@ from pathlib import Path
 
 from gluepath.cli import arguments, sorting
 from gluepath.errors import UsageError
+from gluepath.extras import need
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -18,7 +19,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    sorting.need("sort", "PIL", "torch", "safetensors", "huggingface_hub")
+    need("sort", "pairing", "PIL", "torch", "safetensors", "huggingface_hub")
     from gluepath.files import write_atomically
     from gluepath.sort.features import BACKBONES
     from gluepath.sort.head import matcher_bytes

@@ -3,10 +3,9 @@
 import argparse
 import logging
 from contextlib import suppress
-from importlib.util import find_spec
 from pathlib import Path
 
-from gluepath.errors import UsageError
+from gluepath.extras import need
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -19,8 +18,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    if not all(map(find_spec, ("fastapi", "pymodbus", "uvicorn"))):
-        raise UsageError("the service needs an extra: pip install 'gluepath[serve]'")
+    need("serve", "the service", "fastapi", "pymodbus", "uvicorn")
     from gluepath.cell.config import load_cell
     from gluepath.planner import Planner
     from gluepath.serve.service import serve

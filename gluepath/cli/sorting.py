@@ -3,7 +3,6 @@
 import argparse
 import json
 import sys
-from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -15,11 +14,6 @@ if TYPE_CHECKING:
     from gluepath.sort.scans import Gauge
 
 BACKBONES = ("dinov2-small", "vgg16")
-
-
-def need(extra: str, *modules: str) -> None:
-    if not all(map(find_spec, modules)):
-        raise UsageError(f'this needs an extra: in the gluepath checkout, run pip install ".[{extra}]"')
 
 
 def add_scan_options(parser: argparse.ArgumentParser) -> None:

@@ -1,4 +1,5 @@
 import json
+import os
 import subprocess
 import sys
 from dataclasses import replace
@@ -120,3 +121,23 @@ def test_start_up_imports_only_what_it_needs(folder, words, unwanted):
     imported = {line.split("|")[-1].strip() for line in done.stderr.splitlines()}
     assert "argparse" in imported
     assert not imported & unwanted
+
+
+@pytest.mark.parametrize("words", [["run", "sole.pcd", "other.ply", "--json"], ["run", "belt.pcd", "--json"]])
+def test_a_closed_pipe_gives_one_line(folder, words):
+    reader, writer = os.pipe()
+    os.close(reader)
+    with os.fdopen(writer) as pipe:
+        command, buffered = [sys.executable, "-m", "gluepath", *words], os.environ | {"PYTHONUNBUFFERED": ""}
+        done = subprocess.run(command, stdout=pipe, stderr=subprocess.PIPE, text=True, env=buffered)
+    assert (done.returncode, len(done.stderr.splitlines())) == (2, 1)
+
+
+@pytest.mark.parametrize(
+    ("words", "module", "extra"),
+    [(["serve"], "fastapi", "serve"), (["train", "-o", "m"], "torch", "train"), (["group", "."], "sklearn", "sort")],
+)
+def test_a_missing_extra_is_installed_by_path(folder, monkeypatch, capsys, words, module, extra):
+    monkeypatch.setitem(sys.modules, module, None)
+    assert main(words) == 2
+    assert f'pip install ".[{extra}]"' in capsys.readouterr().err

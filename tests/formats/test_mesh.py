@@ -76,5 +76,5 @@ def test_damaged_and_huge_meshes(read):
 
 def test_without_open3d_one_line_says_how_to_install_it(read, monkeypatch):
     monkeypatch.setitem(sys.modules, "open3d", None)
-    with pytest.raises(UsageError, match=r"pip install 'gluepath\[mesh\]'"):
+    with pytest.raises(UsageError, match=r'pip install "\.\[mesh\]"'):
         read("a.obj", obj())

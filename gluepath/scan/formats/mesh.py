@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from gluepath.arrays import Floats
+from gluepath.extras import how_to_install
 from gluepath.scan.cloud import Scan
 from gluepath.scan.formats.conventions import METRES_NOTE, in_metres
 from gluepath.scan.formats.height_grid import grid_points
@@ -37,7 +38,7 @@ def _seen_from_above(corners_mm: Floats) -> Floats:
     try:
         open3d = import_module("open3d")  # untyped this way: its stubs reject valid calls
     except (ImportError, OSError) as error:
-        raise MissingSettingError(f"meshes need Open3D: pip install 'gluepath[mesh]' ({error})") from error
+        raise MissingSettingError(f"meshes need Open3D: {how_to_install('mesh')} ({error})") from error
     low_mm = corners_mm.min(axis=0) - _MARGIN_MM
     size_mm = corners_mm.max(axis=0) + _MARGIN_MM - low_mm
     scene, tensor = open3d.t.geometry.RaycastingScene(), open3d.core.Tensor
