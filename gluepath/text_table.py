@@ -43,9 +43,7 @@ _UNIT = re.compile(r"[(\[]?(mm|cm|m|[u\u00b5]m|in|inch|-*)[)\]]?", re.IGNORECASE
 class Table:
     numbers: Floats  # (rows, columns) float64, without the columns of text. An empty cell is NaN
     names: tuple[str, ...]  # the header of each column of `numbers`, as written; empty without a header
-    labels: tuple[
-        str, ...
-    ]  # with `labelled`, each row's first text, such as a marker's name; empty if there is none
+    labels: tuple[str, ...]  # with `labelled`, each row's first text, such as a marker's name; empty if there is none
     preamble: tuple[str, ...]  # the lines above the numbers
 
 

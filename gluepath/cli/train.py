@@ -3,14 +3,14 @@
 import argparse
 import sys
 import zlib
-from importlib.util import find_spec
 from pathlib import Path
 
 from gluepath.cli import arguments
 from gluepath.errors import InputError, UsageError
+from gluepath.extras import need
 
 # Simulated scans, region steps and rim steps. The paper's steps follow from its epochs.
-_EFFORT = {"fine-tune": (300, 700, 1500), "scratch": (7000, 12000, 18000), "paper": (0, 0, 0)}
+_EFFORT = {"fine-tune": (300, 700, 1500), "scratch": (12000, 24000, 56000), "paper": (0, 0, 0)}
 _FEWEST_LABELS = 3
 
 
@@ -24,17 +24,16 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     start("--scratch", action="store_true", help="start from random weights")
     add("--preset", choices=("default", "paper"), default="default", help="paper: the published network and training")
     add("--hold-back", type=arguments.share, default=0.2, metavar="SHARE", help="of the labels, to test on (0.2)")
-    add("--scans", type=arguments.seed, metavar="N", help="simulated scans to mix in (300; from scratch 7000)")
+    add("--scans", type=arguments.seed, metavar="N", help="simulated scans to mix in (300; from scratch 12000)")
     add("--without", type=arguments.feature, nargs="+", default=[], metavar="FEATURE", help="to leave out of those")
-    add("--region-steps", type=arguments.count, metavar="N", help="(700; from scratch 12000)")
-    add("--rim-steps", type=arguments.count, metavar="N", help="(1500; from scratch 18000)")
+    add("--region-steps", type=arguments.count, metavar="N", help="(700; from scratch 24000)")
+    add("--rim-steps", type=arguments.count, metavar="N", help="(1500; from scratch 56000)")
     add("--seed", type=arguments.seed, default=0)
     add("--only", choices=("region", "rim"), help="train one network, so that two processes can share the work")
 
 
 def run(args: argparse.Namespace) -> int:
-    if not all(map(find_spec, ("torch", "onnx", "matplotlib"))):
-        raise UsageError('training needs PyTorch: in the gluepath checkout, run pip install ".[train]"')
+    need("train", "training", "torch", "onnx", "matplotlib")
     paper = args.preset == "paper"
     if not args.labels and (paper or (args.scans is not None and args.scans < _FEWEST_LABELS)):
         raise UsageError("give a folder of labels to train on")

@@ -9,6 +9,7 @@ from gluepath.arrays import Floats
 from gluepath.errors import InputError
 from gluepath.sole import checks, edge, raster
 from gluepath.sole.contour import contour_wall_mm
+from gluepath.sole.crest import out_of_solid
 from gluepath.sole.find import Part
 from gluepath.sole.rim import measure_rim
 from gluepath.sole.rule import KNOTS, moved_by_rule
@@ -74,10 +75,11 @@ class NetworkLine:
         checks.check_whole(part, bond_mm)
         checks.check_supported(part.levelled, bond_mm)
         checks.check_certain(rim)
+        wall_mm = out_of_solid(part.levelled, rim.wall_mm)
         if not rule_mm:
-            return rim.wall_mm
+            return wall_mm
         checks.check_rule_applies(bond_mm, rule_mm)
-        return surface_wall_mm(part.levelled, trace.line_mm, rim.wall_mm)
+        return surface_wall_mm(part.levelled, trace.line_mm, wall_mm)
 
     def first_lines_mm(self, part: Part, trace: SoleTrace) -> tuple[list[Floats], float]:
         """The region network's closed edges, largest first, and its log-odds that the bonding side is up."""

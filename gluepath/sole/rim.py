@@ -11,7 +11,7 @@ from gluepath.sole import rim_answer
 from gluepath.sole.bridge import bridged
 from gluepath.sole.crest import onto_crest
 from gluepath.sole.shape import WALL_INSETS_MM
-from gluepath.sole.strip import STATION_MM, cut_strip
+from gluepath.sole.strip import STATION_MM, Strip, cut_strip
 from gluepath_models.model import Model
 
 _OVERLAP = 24  # stations repeated at each end of the strip, so that the network sees across the seam
@@ -36,7 +36,7 @@ def measure_rim(model: Model, levelled: HeightMap, line_mm: Floats) -> Rim:
     for _ in range(_MOST_LOOKS):
         line_mm = loops.resample(line_mm, STATION_MM)
         strip = cut_strip(levelled, line_mm, np.arange(-_OVERLAP, len(line_mm) + _OVERLAP) % len(line_mm))
-        answer = model.rim(strip.sections(), strip.course())[_OVERLAP:-_OVERLAP].astype(float)
+        answer = _read_both_ways(model, strip)[_OVERLAP:-_OVERLAP]
         doubts_mm = np.exp(answer[:, [rim_answer.LINE_DOUBT, rim_answer.GLUE_DOUBT]].clip(-5, 5))
         normals, outward_mm = loops.outward_normals(line_mm), answer[:, [rim_answer.OUTWARD]]
         z_mm = strip.datum_mm[_OVERLAP:-_OVERLAP] + answer[:, rim_answer.RISE]
@@ -50,3 +50,11 @@ def measure_rim(model: Model, levelled: HeightMap, line_mm: Floats) -> Rim:
     inward_mm, down_mm = np.cos(dips_rad) * WALL_INSETS_MM, np.sin(dips_rad) * WALL_INSETS_MM
     steps_mm = np.dstack([loops.outward_normals(bond_mm)[:, None] * inward_mm[..., None], down_mm])
     return Rim(onto_crest(levelled, bond_mm[:, None] - steps_mm), doubts_mm.mean(axis=1), moved_mm)
+
+
+def _read_both_ways(model: Model, strip: Strip) -> Floats:
+    """A mirrored sole's strip is this one backwards, so the mean of both readings is the same for either foot."""
+    forward = model.rim(strip.sections(), strip.course())
+    back = Strip(strip.z_mm[::-1], strip.datum_mm[::-1], strip.curvature_per_mm[::-1])
+    answer: Floats = (forward.astype(float) + model.rim(back.sections(), back.course())[::-1]) / 2
+    return answer

@@ -17,8 +17,8 @@ from gluepath.sole.strip import OUTWARD_MM, STATION_MM, cut_strip
 from gluepath.teach.examples import Example
 from gluepath_models.networks import RimNetwork
 
-BATCH = 16
-STATIONS = 112
+BATCH = 12
+STATIONS = 160
 _CHECKED = WALL_INSETS_MM.index(GLUE_INSET_MM) - 1
 
 
@@ -51,13 +51,20 @@ class RimLesson:
         doubts = answer[:, [rim_answer.LINE_DOUBT, rim_answer.GLUE_DOUBT]]
         honesty = doubts + (torch.cat([line_mm, glue_mm], dim=1).detach() + 0.02) * (-doubts).exp()
         loss = _cost(line_mm) + 0.5 * _cost(height_mm) + 0.6 * _cost(glue_mm)
-        return loss + 0.5 * (wall_mm * (4 / insets_mm).clamp(max=1)).mean() + 0.08 * honesty.mean(), line_mm.mean()
+        return loss + 0.5 * (wall_mm * (4 / insets_mm).clamp(max=1)).mean() + 0.12 * honesty.mean(), line_mm.mean()
 
 
 def _cost(error_mm: Tensor) -> Tensor:
     """A path is as good as its worst point, so errors of a millimetre count for more than their size."""
     # Far misses are refused anyway, and must not drown the rest.
     return (4 * torch.log1p((error_mm + 0.6 * error_mm**2) / 4)).mean()
+
+
+def _hard_place(above_mm: Floats, rng: np.random.Generator) -> float:
+    """A share of the way round: often heel or toe, or where the heights measured across the line are not its own."""
+    spoilt = np.flatnonzero(~(np.abs(above_mm[:, 1:3]) < 1).any(axis=1))
+    trouble = rng.choice(spoilt) / len(above_mm) if len(spoilt) > 5 else rng.random()
+    return float(rng.choice([0, 0.5, trouble, rng.random()], p=[0.12, 0.15, 0.43, 0.3]) + rng.normal(0, 0.04)) % 1
 
 
 def _stretch(example: Example, rng: np.random.Generator) -> tuple[Floats, Floats, Floats, Floats]:
@@ -76,14 +83,13 @@ def _stretch(example: Example, rng: np.random.Generator) -> tuple[Floats, Floats
     noise = loops.smooth(rng.standard_normal(len(bond_mm)), np.exp(rng.uniform(np.log(5), np.log(30))))
     size_mm = np.exp(rng.uniform(np.log(0.15), np.log(1.6)))
     astray_mm = size_mm * (noise / noise.std() + rng.normal(0, 0.7))
-    # Heel and toe are the hardest stretches, and the shortest.
-    middle = (rng.choice([0, 0.5, rng.random()], p=[0.17, 0.2, 0.63]) + rng.normal(0, 0.04)) % 1
+    beside_mm = levelled.sample_lines(bond_mm, loops.outward_normals(bond_mm), np.array([-1, -0.3, 0.3, 1]))
+    middle = _hard_place(beside_mm - wall_mm[:, :1, 2], rng)
     if rng.random() < 0.1:
         # Now and then the first line has followed something else for a while.
         away = (np.linspace(0, 1, len(bond_mm)) - middle + 0.5) % 1 - 0.5
         astray_mm += rng.normal(-1, 4) * np.exp(-((away / rng.uniform(0.02, 0.07)) ** 2))
     # Where the rim is hidden or slotted the first line is only a guess, and the network must learn not to lean on it.
-    beside_mm = levelled.sample_lines(bond_mm, loops.outward_normals(bond_mm), np.array([-1, -0.3, 0.3, 1]))
     hidden = (np.isnan(beside_mm) | (beside_mm < wall_mm[:, :1, 2] - 3)).sum(axis=1) == 4
     astray_mm += rng.normal(-0.3, 2.2) * loops.smooth(hidden.astype(float), rng.uniform(4, 9)) ** 2
     astray_mm = 8 * np.tanh(astray_mm / 8)

@@ -54,6 +54,8 @@ class PaperNetwork(RegionNetwork):
 class RimNetwork(nn.Module):
     """Reads each cross-section of the unrolled rim, then compares it with its neighbours up to 34 stations away.
 
+    Halfway, every station is told the mean of all: a rim that is hidden here is probably like the rest of the sole's.
+
     In: sections (N, 4, S, 80) and course (N, 3, S). Out: (N, outputs, S).
     """
 
@@ -69,12 +71,15 @@ class RimNetwork(nn.Module):
             _block(nn.Conv2d(width, width, (1, 3), padding=(0, reach), dilation=(1, reach), bias=False))
             for reach in (1, 2, 4, 8, 16, 1)
         )
+        self.style = nn.Conv2d(width, width, 1)
         self.head = nn.Sequential(_block(nn.Conv2d(width, width, 1, bias=False)), nn.Conv2d(width, outputs, 1))
 
     def forward(self, sections: Tensor, course: Tensor) -> Tensor:
         read = self.across(sections).permute(0, 2, 3, 1).flatten(2)
         stations = self.gather(torch.cat([read, course.transpose(1, 2)], dim=2)[:, None].permute(0, 3, 1, 2))
-        for layer in self.along:
+        for depth, layer in enumerate(self.along):
+            if depth == 3:
+                stations = stations + self.style(stations.mean(dim=3, keepdim=True))
             stations = stations + layer(stations)
         answer: Tensor = self.head(stations)[:, :, 0]
         return answer

@@ -9,7 +9,7 @@ from gluepath.path.recipe import DEFAULT_RECIPE
 from gluepath.scan.heightmap import HeightMap
 from gluepath.simulate import mishaps
 from gluepath.simulate.scene import simulate_scan
-from gluepath.sole.crest import onto_crest
+from gluepath.sole.crest import onto_crest, out_of_solid
 from gluepath.sole.sections import surface_wall_mm
 from gluepath.teach.grading import grade, hausdorff_mm
 
@@ -24,7 +24,7 @@ def test_fresh_soles_of_every_kind_are_planned_closely_or_refused(planner):
             assert found.side in (simulated.sole.side, "unknown")
             assert np.diff(loops.arc_mm(found.bond_line)).max() <= 1
             assert len(found.passes[0].waypoints) == 44
-    assert len(grades) >= 28
+    assert len(grades) >= 32
     assert np.mean([one.dice_percent for one in grades]) > 99.6
     assert np.mean([one.hausdorff_mm for one in grades]) < 0.6
     assert np.mean([one.path_mm for one in grades]) < 0.9
@@ -41,6 +41,16 @@ def test_a_line_on_the_shoulder_moves_to_the_crest_of_a_domed_rim_only(dome_mm, 
     surface = HeightMap(z_mm.astype(np.float32), np.full(2, -50.0), np.eye(2) * 0.2)
     wall_mm = surface_wall_mm(surface, radii_mm[:, None] * np.column_stack([np.cos(angles), np.sin(angles)]))
     assert np.hypot(*onto_crest(surface, wall_mm)[50, 0, :2]) == pytest.approx(40 + pulled_mm, abs=0.15)
+
+
+@pytest.mark.parametrize(("width_mm", "length_mm", "lift_mm"), [(6, 24, 2), (1, 24, 0), (6, 4, 0)])
+def test_a_line_rises_over_a_tab_but_runs_under_a_glint(width_mm, length_mm, lift_mm):
+    x, y = np.meshgrid(*[np.arange(-50, 50, 0.2)] * 2)
+    raised = (np.abs(np.hypot(x, y) - 40) < width_mm / 2) & (np.abs(y) < length_mm / 2) & (x > 0)
+    surface = HeightMap(np.float32(10 + 2 * raised), np.full(2, -50.0), np.eye(2) * 0.2)
+    angles = np.linspace(0, 2 * np.pi, 200, endpoint=False)
+    wall_mm = np.column_stack([40 * np.cos(angles), 40 * np.sin(angles), np.full(200, 10)])[:, None]
+    assert out_of_solid(surface, wall_mm)[[0, 100], 0, 2] == pytest.approx([10 + lift_mm, 10], abs=0.05)
 
 
 def test_length_and_start_are_those_of_the_sole(planner, ordinary):
