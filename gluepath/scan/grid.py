@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import cv2
 import numpy as np
 
-from gluepath.arrays import Floats
+from gluepath.arrays import Floats, as_complex
 from gluepath.errors import RefusedError
 from gluepath.scan.cloud import Scan
 from gluepath.scan.heightmap import HeightMap
@@ -97,7 +97,7 @@ def _sample_mm(points_mm: Floats) -> Floats:
 
 def _patch_mm(points_mm: Floats, sample_mm: Floats) -> Floats:
     """The points nearest to a place where the scan is dense."""
-    sample = sample_mm @ [1, 1j]
+    sample = as_complex(sample_mm)
     crowding_mm = np.partition(np.abs(sample[:16, None] - sample[:1000]), 8, axis=1)[:, 8]
     centre = sample[np.argsort(crowding_mm)[4]]
     reach_mm = np.median(crowding_mm) * max(2 * np.sqrt(_PATCH / 8 * 1000 / len(points_mm)), 0.15)
@@ -105,9 +105,7 @@ def _patch_mm(points_mm: Floats, sample_mm: Floats) -> Floats:
     band_mm = np.vstack(
         [chunk[np.flatnonzero((chunk[:, 1] > low_mm) & (chunk[:, 1] < high_mm))] for chunk in _chunks(points_mm)]
     )
-    near = np.unique(
-        band_mm[(np.abs(band_mm[:, 0] - centre.real) < reach_mm) & np.isfinite(band_mm[:, 2]), :2] @ [1, 1j]
-    )
+    near = np.unique(as_complex(band_mm[(np.abs(band_mm[:, 0] - centre.real) < reach_mm) & np.isfinite(band_mm[:, 2])]))
     if len(near) < 64:
         raise _too_few_points()
     near = near[np.argsort(np.abs(near - centre))[:_PATCH]]

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from gluepath.arrays import Floats
+from gluepath.arrays import Floats, as_complex
 
 _CENTRES = 60
 
@@ -14,7 +14,7 @@ def find_lattice(patch_mm: Floats, sample_mm: Floats) -> Floats:
     `patch_mm` (N, 2) holds all the points round one place, nearest first; `sample_mm` some from all over the scan.
     An axis on which the points are not evenly spaced gets cells that hold about one point each.
     """
-    patch = patch_mm @ [1, 1j]
+    patch = as_complex(patch_mm)
     offsets_mm = patch - patch[:_CENTRES, None]
     apart_mm = np.abs(offsets_mm)
     apart_mm[apart_mm < 1e-4] = np.inf

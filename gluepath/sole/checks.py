@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from gluepath import loops
-from gluepath.arrays import Bools, Floats
+from gluepath.arrays import Bools, Floats, as_complex
 from gluepath.errors import RefusedError
 from gluepath.scan.heightmap import HeightMap
 from gluepath.sole.anatomy import Anatomy, anatomy_of
@@ -42,7 +42,7 @@ def explained_by_cut(part: Part, refusal: RefusedError) -> RefusedError:
 
 
 def _near_cut(part: Part, points_mm: Floats) -> bool:
-    return bool((np.abs((points_mm[:, :2] @ [1, 1j])[:, None] - part.cut_mm @ [1, 1j]) < 2.5).any())
+    return bool((np.abs(as_complex(points_mm)[:, None] - as_complex(part.cut_mm)) < 2.5).any())
 
 
 def check_whole(part: Part, line_mm: Floats) -> None:
@@ -94,7 +94,7 @@ def check_alone(part: Part, lines_mm: list[Floats]) -> None:
         raise RefusedError("not_a_sole", "no rim was found on the part: take it off the belt")
     if len(lines_mm) > 1 and loops.area_mm2(lines_mm[1]) > 0.15 * loops.area_mm2(lines_mm[0]):
         raise touching(lines_mm[1].mean(axis=0))
-    outline_mm, line_mm = part.outline_mm[::4] @ [1, 1j], lines_mm[0][::4] @ [1, 1j]
+    outline_mm, line_mm = as_complex(part.outline_mm[::4]), as_complex(lines_mm[0][::4])
     overhang_mm = np.abs(outline_mm[:, None] - line_mm).min(axis=1)
     if overhang_mm.max() > MAX_OVERHANG_MM:
         raise touching(part.outline_mm[::4][overhang_mm.argmax()])
@@ -106,7 +106,7 @@ def check_shape(line_mm: Floats, anatomy: Anatomy) -> None:
     if not is_sole_sized(line_mm[:, :2], slack=0.1) or np.abs(widths - widths[::-1]).max() < 0.04:
         raise RefusedError("not_a_sole", "the rim does not have the shape of a sole: take the part off the belt")
     line_mm = loops.resample(line_mm, loops.arc_mm(line_mm)[-1] / (8 * 60))
-    normals = loops.outward_normals(line_mm) @ [1, 1j]
+    normals = as_complex(loops.outward_normals(line_mm))
     turn_rad = np.angle(np.roll(normals, -4) / np.roll(normals, 4))
     if (excess_rad := np.maximum(TURNS_RAD[0] - turn_rad, turn_rad - TURNS_RAD[1])).max() > 0:
         reason = "the rim has a kink that no sole has: look for damage, or for another sole or an object against it"

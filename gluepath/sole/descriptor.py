@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from gluepath import loops
-from gluepath.arrays import Floats
+from gluepath.arrays import Floats, as_complex
 from gluepath.errors import RefusedError
 from gluepath.scan.heightmap import HeightMap
 from gluepath.sole.find import Part, find_parts
@@ -124,7 +124,7 @@ def form_of(part: Part, line_mm: Floats) -> Form:
     # A sole may rock on the belt, and a scan without a belt has no zero.
     plane = np.column_stack([points_mm, np.ones(POINTS)])
     over_plane_mm = rim_mm - plane @ np.linalg.lstsq(plane, rim_mm)[0]
-    reach_mm = np.median(np.abs((placed_mm @ [1, 1j])[:, None] - part.outline_mm @ [1, 1j]).min(axis=1))
+    reach_mm = np.median(np.abs(as_complex(placed_mm)[:, None] - as_complex(part.outline_mm)).min(axis=1))
     return Form(points_mm, np.column_stack([over_plane_mm, rim_mm - bed_mm, np.full(POINTS, reach_mm)]))
 
 

@@ -9,7 +9,7 @@ import numpy as np
 import shapely
 
 from gluepath import loops
-from gluepath.arrays import Floats
+from gluepath.arrays import Floats, as_complex
 from gluepath.errors import InputError
 from gluepath.scan.formats import read_scan
 from gluepath.scan.grid import to_height_map
@@ -101,6 +101,6 @@ def _runs_off(corners_mm: Floats, sole: shapely.Geometry, height_map: HeightMap)
 
 def _has_shortcut(corners_mm: Floats) -> bool:
     """A polygon that was left unfinished is closed by one long side, which leaves the line at a sharp angle."""
-    sides = (np.roll(corners_mm, -1, axis=0) - corners_mm) @ [1, 1j]
+    sides = as_complex(np.roll(corners_mm, -1, axis=0) - corners_mm)
     sharp = np.abs(np.angle(sides / np.roll(sides, 1))) > np.radians(50)
     return bool(np.any((np.abs(sides) > 35) & sharp & np.roll(sharp, -1)))
