@@ -21,6 +21,7 @@ from gluepath.outputs import as_shown
 from gluepath.planner import Planner
 from gluepath.result import Result
 from gluepath.scan.formats import read_scan
+from gluepath.serve.heap import trim_heap
 from gluepath.serve.kept import CUTOUT, SKETCH, KeptScans, cutout_bytes, read_cutout
 from gluepath.serve.log import DiskError, Job, JobLog, digest_of
 from gluepath.serve.poses import Pose
@@ -29,6 +30,7 @@ from gluepath.serve.sketch import sketch
 
 logger = logging.getLogger(__name__)
 _RATE_OVER_S = 60.0
+_TRIM_EVERY_JOBS = 10
 
 
 @dataclass(frozen=True)
@@ -102,6 +104,8 @@ class Jobs:
             pass
         except Exception:
             logger.exception("job %d could not be drawn", job.id)
+        if job.id % _TRIM_EVERY_JOBS == 0:
+            trim_heap()
 
     def run_again(self, job: Job) -> tuple[Result, Result]:
         """As scanned and as final, under the settings of the time and the model of today. Nothing is logged."""
