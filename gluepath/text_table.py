@@ -10,7 +10,8 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
-from itertools import chain, filterfalse
+from functools import cached_property
+from itertools import chain, filterfalse, islice, repeat
 from pathlib import Path
 from typing import TextIO
 
@@ -24,7 +25,8 @@ MAX_LINE_CHARS = 1 << 20
 # A wider table is a grid. There the place of a cell is its meaning, so empty rows and columns are kept.
 MAX_LIST_COLUMNS = 32
 
-_BLOCK_CHARS = 1 << 18
+_HEAD_CHARS = 1 << 18
+_BLOCK_CHARS = 1 << 15  # so that its lines stay in the processor's cache
 _SAMPLE_CHARS = 1 << 13
 _SEPARATORS = (";", "\t", "|", None, ",")  # None is any run of blanks
 _COMMENT = re.compile(r"\s*(#(?!N/A|[A-Z/0]{3,5}[!?])|//|%)+")  # but not a spreadsheet's #DIV/0!
@@ -57,33 +59,35 @@ class Layout:
     numeric: tuple[int, ...]  # the places of the cells that hold numbers
     label: tuple[int, ...] = ()  # the places of the cells that name the row
 
-    def read(self, block: str, first_line: int) -> Floats:
-        """(rows, len(numeric)) from whole lines."""
+    def read(self, lines: list[str], first_line: int) -> Floats:
+        """(rows, len(numeric))."""
         with suppress(ValueError):
-            return self._read_quickly(block)
-        rows = [[self._number(cells[i], line) for i in self.numeric] for line, cells in self.rows(block, first_line)]
+            return self._read_quickly(lines)
+        rows = [[self._number(cells[i], line) for i in self.numeric] for line, cells in self.rows(lines, first_line)]
         return np.array(rows, float).reshape(-1, len(self.numeric))
 
-    def rows(self, block: str, first_line: int) -> Iterator[tuple[int, list[str]]]:
+    def rows(self, lines: list[str], first_line: int) -> Iterator[tuple[int, list[str]]]:
         """The number and the cells of each line that is neither empty nor a comment."""
-        for line, text in enumerate(block.split("\n"), first_line):
+        for line, text in enumerate(lines, first_line):
             cells = _cells(text, self.separator)
             if any(cells) or len(cells) >= self.width > MAX_LIST_COLUMNS:
                 if len(cells) <= self.numeric[-1] or _filled(cells) > self.width:
                     raise InputError(f"line {line} has {len(cells)} columns but other rows have {self.width}")
                 yield line, cells
 
-    def _read_quickly(self, block: str) -> Floats:
+    @cached_property
+    def _converters(self) -> dict[int | str, Callable[[str], int]]:
+        """Any number will do for a cell of text, since its column is dropped."""
+        return dict.fromkeys(set(range(self.width)).difference(self.numeric), len)
+
+    def _read_quickly(self, lines: list[str]) -> Floats:
         if self.decimal == ",":
-            if "." in block or self.separator == ",":
+            if self.separator == "," or _holds(lines, "."):
                 raise ValueError
-            block = block.replace(",", ".")
-        others: dict[int | str, Callable[[str], int]] = {
-            place: len for place in range(self.width) if place not in self.numeric
-        }
-        if not _DIGIT.search(block) or (others and any(mark in block for mark in ("#", "//", "%"))):
+            lines = [line.replace(",", ".") for line in lines]
+        others = self._converters
+        if not any(map(_DIGIT.search, lines)) or (others and _holds(lines, "#", "//", "%")):
             raise ValueError
-        lines = block.split("\n")
         if (gap := self.separator) and self.width > MAX_LIST_COLUMNS:
             twice, filled = gap * 2, f"{gap}nan{gap}"
             lines = [f"{gap}{line}{gap}".replace(twice, filled).replace(twice, filled)[1:-1] for line in lines if line]
@@ -123,8 +127,8 @@ def parse_table(file: TextIO, *, min_columns: int = 3, labelled: bool = False) -
     head = next(rest, "")
     if "\0" in head:
         raise InputError("this is UTF-16 or not text at all; save it as UTF-8 text")
-    while not _DIGIT.search(head) and len(head) < 16 * _BLOCK_CHARS and (more := next(rest, "")):
-        head += more
+    if not _DIGIT.search(head):
+        head += "".join(islice(rest, 16 * _HEAD_CHARS // _BLOCK_CHARS))
     lines = head.split("\n")
     layout = _learn_layout(lines, min_columns)
     start = next((place for place, line in enumerate(lines) if _is_row(line, layout)), 0)
@@ -132,13 +136,13 @@ def parse_table(file: TextIO, *, min_columns: int = 3, labelled: bool = False) -
     parts: list[Floats] = []
     labels: list[str] = []
     count, line = 0, start + 1
-    for block in chain(["\n".join(lines[start:])], rest):
+    for block in chain([lines[start:]], (text.split("\n") for text in rest)):
         parts.append(layout.read(block, line))
         if labelled and layout.label:
             rows = layout.rows(block, line)
             labels += [" ".join(cells[i] for i in layout.label if i < len(cells)) for _, cells in rows]
         count += parts[-1].size
-        line += int(np.count_nonzero(np.frombuffer(block.encode(), np.uint8) == ord("\n")))  # str.count is slower
+        line += len(block) - 1
         if count > MAX_NUMBERS:
             raise InputError(f"the table holds more than the limit of {MAX_NUMBERS:,} numbers")
     numbers = np.concatenate(parts)
@@ -148,8 +152,9 @@ def parse_table(file: TextIO, *, min_columns: int = 3, labelled: bool = False) -
 
 
 def blocks(file: TextIO) -> Iterator[str]:
-    """The text in pieces that end where a line does."""
-    while block := file.read(_BLOCK_CHARS):
+    """The text in pieces that end where a line does. The first is large, to show the layout."""
+    sizes = chain([_HEAD_CHARS], repeat(_BLOCK_CHARS))
+    while block := file.read(next(sizes)):
         rest = file.readline(MAX_LINE_CHARS)
         if len(rest) == MAX_LINE_CHARS:
             raise InputError(f"a line is longer than the limit of {MAX_LINE_CHARS:,} characters")
@@ -163,6 +168,11 @@ def split_cells(line: str, separator: str | None) -> list[str]:
         with suppress(csv.Error):
             return [cell.strip() for cell in next(csv.reader([line], delimiter=separator, skipinitialspace=True))]
     return [cell.strip() for cell in line.split(separator)]
+
+
+def _holds(lines: list[str], *marks: str) -> bool:
+    text = "\n".join(lines)
+    return any(mark in text for mark in marks)
 
 
 def _cells(line: str, separator: str | None) -> list[str]:
@@ -184,6 +194,7 @@ def _learn_layout(lines: list[str], min_columns: int) -> Layout:
     candidates = {
         separator: [cells for line in lines if _count_numbers(cells := _cells(line, separator)) >= 2]
         for separator in _SEPARATORS
+        if separator is None or _holds(lines, separator)
     }
     # Commas also part "1,5 2,5", so they come last and lose ties; but blanks do not part "1, 2, 3".
     candidates[None] = [cells for cells in candidates[None] if not any(cell.strip(",") != cell for cell in cells)]

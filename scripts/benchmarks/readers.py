@@ -11,6 +11,7 @@ from benchmarks.timing import Figure, median_ms, ratio
 from gluepath.arrays import Floats
 from gluepath.scan.cloud import Scan
 from gluepath.scan.formats import cloud_bytes, read_scan
+from gluepath.scan.settings import ScannerSettings
 
 
 def measure(scratch: Path) -> Iterator[Figure]:
@@ -26,6 +27,9 @@ def measure(scratch: Path) -> Iterator[Figure]:
             partial(read_scan, path), partial(np.loadtxt, path, delimiter=separator), repeats=5
         )
         yield ratio(f"read {name} / numpy.loadtxt", ours_ms, numpy_ms, 1.5)
+    np.savetxt(path := scratch / "grid.csv", z.reshape(-1, 3125), "%.4f", ",")
+    read_grid = partial(read_scan, path, ScannerSettings(x_pitch_mm=0.1, y_pitch_mm=0.3))
+    yield ratio("read a wide grid.csv / numpy.loadtxt", *median_ms(read_grid, partial(np.loadtxt, path, delimiter=",")))
 
 
 def _binary(points: Floats, scratch: Path) -> Iterator[Figure]:

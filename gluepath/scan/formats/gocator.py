@@ -31,7 +31,7 @@ class _Row:
         if any(cells[count:]):
             raise FormatError(f"line {self.line} has more than the {count} columns that its section promises")
         text = ";".join([*cells[:count], *[""] * (count - len(cells))])
-        values = Layout(";", "," if "," in text else ".", count, tuple(range(count))).read(text, self.line)
+        values = Layout(";", "," if "," in text else ".", count, tuple(range(count))).read([text], self.line)
         return values[0] if len(values) else np.full(count, np.nan)
 
 

@@ -39,7 +39,8 @@ def read_text(path: Path, settings: ScannerSettings) -> Scan:
     # A PTS file begins with its number of points.
     if table.preamble and re.fullmatch(r"\d{1,18}", count := table.preamble[-1].strip()):
         check_complete(int(count), len(table.numbers), "points")
-    return cloud_scan(table.numbers.take(_xyz_columns(table), axis=1), settings)
+    columns = _xyz_columns(table)
+    return cloud_scan(table.numbers[:, :3] if columns == [0, 1, 2] else table.numbers.take(columns, axis=1), settings)
 
 
 def _xyz_columns(table: Table) -> list[int]:
