@@ -15,7 +15,7 @@ import numpy as np
 from gluepath_drivers.address import Address
 from gluepath_drivers.errors import LinkError
 from gluepath_drivers.health import Health
-from gluepath_drivers.profiles import COUNTER_SPAN, Array, Profiles, scaled
+from gluepath_drivers.profiles import COUNTER_SPAN, Profiles, scaled
 from gluepath_drivers.scanner import GATHER_S, POLL_S, Scanner
 
 DEFAULT_PORT = 50001
@@ -72,7 +72,7 @@ class RiftekDecoder:
         alike = groupby(parsed, lambda profile: (len(profile[1]), profile[0].mm_per_count))
         return [self._profiles(*zip(*same, strict=True)) for _, same in alike]
 
-    def _parse(self, datagram: bytes) -> tuple[Header, Array] | None:
+    def _parse(self, datagram: bytes) -> tuple[Header, bytes] | None:
         header = Header(*HEADER.unpack_from(datagram)) if len(datagram) >= HEADER.size else None
         if header and header.device == DEVICE and header.kind in _UNCALIBRATED and self._is_ours(header):
             raise LinkError("the scanner sends uncalibrated profiles; set its stream format to profile")
@@ -88,7 +88,7 @@ class RiftekDecoder:
         if header.bytes_per_point not in (0, 4) or not all(0 < mm < 1 for mm in header.mm_per_count):
             self._health.corrupt += 1
             return None
-        return header, np.frombuffer(datagram, "<u2", size // 2, header.points_offset)
+        return header, datagram[header.points_offset : header.points_offset + size]
 
     def _is_ours(self, header: Header) -> bool:
         if self._serial is None:
@@ -98,8 +98,8 @@ class RiftekDecoder:
             raise LinkError(f"scanners {self._serial} and {header.serial} both send here; choose one with ?serial=")
         return header.serial == self._serial
 
-    def _profiles(self, headers: tuple[Header, ...], points: tuple[Array, ...]) -> Profiles:
-        counts = np.stack(points)
+    def _profiles(self, headers: tuple[Header, ...], points: tuple[bytes, ...]) -> Profiles:
+        counts = np.frombuffer(b"".join(points), "<u2").reshape(len(points), -1)
         x_counts, z_counts = counts.view("<i2")[:, 0::2], counts[:, 1::2]
         (x_scale, z_scale), invalid = headers[0].mm_per_count, z_counts == 0
         return Profiles(

@@ -5,9 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from gluepath.arrays import Bools, Floats
+from gluepath.scan.grid import WORKING_PITCH_MM
 
-# Finer columns are thinned to between half of this and this, which is still finer than the planner works.
-_THINNED_MM = 0.3
 _HALF_FIELD_MM = 1000.0
 # Points further apart than this, in columns, have a shadow between them.
 _REACH = 1.9
@@ -30,7 +29,7 @@ class Columns:
             return None
         slope_mm, origin_mm = np.polyfit(seen - seen[len(seen) // 2], x_mm[seen].astype(float), 1)
         pitch_mm = float(np.clip(abs(slope_mm), 1e-3, 10))
-        return cls(float(origin_mm), pitch_mm * max(int(_THINNED_MM / pitch_mm + 1e-3), 1))
+        return cls(float(origin_mm), pitch_mm * max(int(WORKING_PITCH_MM / pitch_mm + 1e-3), 1))
 
     def fit(self, x_mm: Floats, z_mm: Floats) -> tuple[int, Floats]:
         """The first column that the profiles reach, and their heights from there on."""

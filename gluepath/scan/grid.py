@@ -13,6 +13,7 @@ from gluepath.scan.lattice import find_lattice
 
 MIN_POINTS = 500
 MAX_PITCH_MM = 1.7
+WORKING_PITCH_MM = 0.42  # finer points are thinned to between half of this and this
 MAX_CELLS = 150_000_000
 
 _SAMPLE = 4000
@@ -101,11 +102,9 @@ def _patch_mm(points_mm: Floats, sample_mm: Floats) -> Floats:
     crowding_mm = np.partition(np.abs(sample[:16, None] - sample[:1000]), 8, axis=1)[:, 8]
     centre = sample[np.argsort(crowding_mm)[4]]
     reach_mm = np.median(crowding_mm) * max(2 * np.sqrt(_PATCH / 8 * 1000 / len(points_mm)), 0.15)
-    low_mm, high_mm = np.float32(centre.imag - reach_mm), np.float32(centre.imag + reach_mm)
-    band_mm = np.vstack(
-        [chunk[np.flatnonzero((chunk[:, 1] > low_mm) & (chunk[:, 1] < high_mm))] for chunk in _chunks(points_mm)]
-    )
-    near = np.unique(as_complex(band_mm[(np.abs(band_mm[:, 0] - centre.real) < reach_mm) & np.isfinite(band_mm[:, 2])]))
+    low_mm, high_mm = ((centre.real + side * reach_mm, centre.imag + side * reach_mm, side * 1e30) for side in (-1, 1))
+    box_mm = [chunk.compress(cv2.inRange(chunk[None], low_mm, high_mm)[0] > 0, axis=0) for chunk in _chunks(points_mm)]
+    near = np.unique(as_complex(np.vstack(box_mm)))
     if len(near) < 64:
         raise _too_few_points()
     near = near[np.argsort(np.abs(near - centre))[:_PATCH]]

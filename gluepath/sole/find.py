@@ -10,6 +10,7 @@ from gluepath.arrays import Floats, Image
 from gluepath.errors import RefusedError
 from gluepath.scan.belt import Belt, find_belt
 from gluepath.scan.filter import without_spikes
+from gluepath.scan.grid import WORKING_PITCH_MM
 from gluepath.scan.heightmap import HeightMap
 from gluepath.sole.raster import long_axis
 
@@ -19,7 +20,6 @@ SLENDERNESS = (1.6, 5.0)
 MAX_PARTS = 64
 
 _SEARCH_PITCH_MM = 1.3
-_WORKING_PITCH_MM = 0.42
 _CRUMB_MM2 = 1200  # the smallest sole covers three times this
 _MARGIN_MM = 10
 
@@ -148,7 +148,7 @@ def _rejoined(grid: HeightMap, pieces: list[Image], mask: Image, bare: Image) ->
 def _cut_out(height_map: HeightMap, grid: HeightMap, belt: Belt | None, contours: list[Floats], index: int) -> Part:
     contour = contours[index]
     outline_mm = loops.counter_clockwise(grid.to_mm(_tidied(contour)))
-    fine = height_map.thinned(_WORKING_PITCH_MM)
+    fine = height_map.thinned(WORKING_PITCH_MM)
     cells, margin = fine.to_cells(grid.to_mm(contour)), _MARGIN_MM / fine.pitch_mm
     (left, top), (right, bottom) = (cells.min(axis=0) - margin).clip(0).astype(int), cells.max(axis=0) + margin + 1
     crop = fine.view(slice(top, int(bottom)), slice(left, int(right)))

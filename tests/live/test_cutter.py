@@ -100,7 +100,7 @@ def test_uneven_points_are_put_on_even_columns(visible, order):
 
 def test_very_fine_profiles_are_thinned():
     (cutout,) = cut(ONE.profiles(np.arange(40, 280, 0.05), np.arange(-80, 80, 0.1)))
-    np.testing.assert_allclose(cutout.height_map.pitch_mm, [0.3, 0.15], atol=0.01)
+    np.testing.assert_allclose(cutout.height_map.pitch_mm, [0.4, 0.15], atol=0.01)
     check_whole(cutout, ONE)
 
 
