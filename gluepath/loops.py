@@ -5,9 +5,14 @@ import numpy as np
 from gluepath.arrays import Floats
 
 
+def ahead(values: Floats, points: int = 1) -> Floats:
+    """For each point, the value so many points further on. Several times as quick as `numpy.roll` on a short loop."""
+    return np.concatenate([values[points:], values[:points]])
+
+
 def arc_mm(loop: Floats) -> Floats:
     """(N + 1,) distance along the loop to each point, then back to the first."""
-    steps = np.linalg.norm(np.roll(loop, -1, axis=0) - loop, axis=1)
+    steps = np.linalg.norm(ahead(loop) - loop, axis=1)
     return np.concatenate([[0.0], np.cumsum(steps)])
 
 
@@ -33,7 +38,7 @@ def resample(loop: Floats, step_mm: float) -> Floats:
 
 def area_mm2(loop: Floats) -> float:
     """Plan-view area: positive when the loop runs counter-clockwise."""
-    after = np.roll(loop, -1, axis=0)
+    after = ahead(loop)
     return float(np.sum(loop[:, 0] * after[:, 1] - loop[:, 1] * after[:, 0]) / 2)
 
 
@@ -43,7 +48,7 @@ def counter_clockwise(loop: Floats) -> Floats:
 
 def outward_normals(loop: Floats) -> Floats:
     """(N, 2) unit plan-view normals of a counter-clockwise loop."""
-    along = np.roll(loop[:, :2], -1, axis=0) - np.roll(loop[:, :2], 1, axis=0)
+    along = (ahead(loop) - ahead(loop, -1))[:, :2]
     normals: Floats = along[:, ::-1] * (1, -1) / np.maximum(np.hypot(along[:, :1], along[:, 1:]), 1e-12)
     return normals
 

@@ -31,7 +31,7 @@ def check_clearance(tips_mm: Floats, nozzle_turns: Floats, blend_mm: float, sole
     rough = pooled(sole, _BLOCK, _BLOCK)
     rough_mm = np.fmax(rough.z_mm, UNSEEN_MM)
     cell_mm = max(np.hypot(*(sole.steps_mm[0] + side * sole.steps_mm[1])) for side in (1, -1)) / 2
-    cells_per_mm = np.linalg.norm(np.linalg.inv(sole.steps_mm), axis=0).max()
+    cells_per_mm = np.hypot(*sole.cells_per_mm).max()
     back_mm, ball_mm = np.array(_balls(nozzle)).T
     # A blend cuts a right angle by about a third of its radius, and a ball sweeps on between two steps.
     steps_mm = _STEP_MM + back_mm * np.radians(_STEP_DEG)

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from gluepath.arrays import Bools, Floats
+from gluepath.loops import ahead
 from gluepath.path import rotations
 from gluepath.path.placing import distances_mm, read_at
 from gluepath.result import Pass
@@ -98,16 +99,16 @@ def build_program(passes: tuple[Pass, ...], top_mm: float, robot: Robot) -> Prog
     tips, nozzle_turns, seconds, gun_on, stops = (np.concatenate(column) for column in zip(*parts, strict=True))
 
     points, turns = tool_poses(tips, nozzle_turns, robot)
-    lengths = np.r_[0, np.diff(distances_mm(points))]
+    lengths = np.append(0, np.diff(distances_mm(points)))
     travel_mm_s = min(robot.travel_speed_mm_s, robot.max_speed_mm_s)
-    travel_s = np.maximum(lengths / travel_mm_s, np.r_[0, rotations.steps_deg(turns)] / robot.max_turn_deg_s)
+    travel_s = np.maximum(lengths / travel_mm_s, np.append(0, rotations.steps_deg(turns)) / robot.max_turn_deg_s)
     seconds = np.where(np.isnan(seconds), travel_s, seconds)
     speeds = np.divide(lengths, seconds, out=np.full(len(lengths), travel_mm_s), where=lengths > 0)
     speeds = np.maximum(speeds, _SLOWEST_MM_S)
-    room = _BLEND_SHARE * np.minimum(lengths, np.roll(lengths, -1))
+    room = _BLEND_SHARE * np.minimum(lengths, ahead(lengths))
     blends = np.where(stops, 0, np.minimum(room, robot.blend_mm))
     # Reaching speed from a stop and braking again each lose half of speed / acceleration.
-    cycle_s = seconds.sum() + (speeds + np.roll(speeds, -1))[stops].sum() / (2 * robot.acceleration_mm_s2)
+    cycle_s = seconds.sum() + (speeds + ahead(speeds))[stops].sum() / (2 * robot.acceleration_mm_s2)
     slowed = tuple(stretch for *_, stretches in runs for stretch in stretches)
     return Program(points, turns, speeds, blends, gun_on, float(cycle_s), slowed)
 
@@ -145,7 +146,7 @@ def _run(stroke: Pass, robot: Robot) -> tuple[Floats, Floats, Floats, Bools, lis
             targets[end] += ramp
 
     along, index = distances_mm(targets), np.arange(len(tips), dtype=float)
-    clock = np.r_[0, np.cumsum(_seconds(tips, turns, targets, stroke.speed_mm_s, robot))]
+    clock = np.append(0, _seconds(tips, turns, targets, stroke.speed_mm_s, robot).cumsum())
     glued_mm = np.array([along[first], along[last] + robot.overlap_mm * stroke.closed])
     on_mm, off_mm = np.interp(np.interp(glued_mm, along, clock) - lead_s, clock, along)
     marks_mm = np.array([on_mm - run_up_mm, on_mm, off_mm, glued_mm[1] + run_up_mm])

@@ -27,7 +27,7 @@ class Belt:
         """The belt's height in each cell of a view of the map in which it was found."""
         rows, columns = (np.arange(count, dtype=float)[:, None] for count in part.z_mm.shape)
         across, along = (self.z_mm(part.to_mm(cells)) for cells in (columns * (1, 0), rows * (0, 1)))
-        z_mm: Floats = np.add(across, (along - along[0])[:, None], dtype=np.float32)
+        z_mm: Floats = across.astype(np.float32) + (along - along[0]).astype(np.float32)[:, None]
         return z_mm
 
 
@@ -38,7 +38,8 @@ def find_belt(height_map: HeightMap) -> Belt | None:
     cells, z_mm = np.argwhere(seen)[:, ::-1].astype(float), grid.z_mm[seen].astype(float)
     if len(cells) < 30:
         return None
-    hull = cv2.convexHull(cells.astype(np.int32))
+    outlines = cv2.findContours(seen.astype(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]
+    hull = cv2.convexHull(np.concatenate(outlines))
     inner = cv2.fillConvexPoly(np.zeros(seen.shape, np.uint8), hull, 1)
     border = cv2.erode(inner, np.ones((5, 5), np.uint8), borderValue=0)[seen] == 0
     fills_frame = cv2.contourArea(hull) > 0.96 * np.prod(cv2.minAreaRect(hull)[1])
@@ -51,7 +52,7 @@ def find_belt(height_map: HeightMap) -> Belt | None:
         if on.sum() < 20:
             continue
         above_mm = z_mm - terms @ coefficients
-        wide = np.ptp(cells[on] * grid.pitch_mm, axis=0).min() > _SOLE_WIDTH_MM
+        wide = min(np.ptp(cells[:, axis][on]) * grid.pitch_mm[axis] for axis in (0, 1)) > _SOLE_WIDTH_MM
         lowest = np.mean(above_mm < -_ON_BELT_MM) < 0.03
         if (on[border].mean() > 0.35 and (fills_frame or (wide and lowest))) or (
             fills_frame and wide and on.mean() > 0.4
@@ -78,7 +79,7 @@ def _dominant_plane(terms: Floats, z_mm: Floats, among: Bools) -> tuple[Floats, 
     coefficients = np.append(planes[votes.argmax()], [0, 0])
     for _ in range(3):
         on = np.abs(terms @ coefficients - z_mm) < _ON_BELT_MM
-        kept = terms[on]
+        kept = terms.compress(on, axis=0)
         # The penalty keeps the surface flat where too little belt is seen to tell its sag.
         normal = kept.T @ kept + np.diag([1e-9, 1e-9, 1e-9, 1e5, 1e5])
         coefficients = np.linalg.solve(normal, kept.T @ z_mm[on])

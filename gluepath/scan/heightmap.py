@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 
 import cv2
 import numpy as np
@@ -26,13 +26,20 @@ class HeightMap:
         """Distance between columns, then between rows."""
         return np.hypot(self.steps_mm[:, 0], self.steps_mm[:, 1])
 
+    @cached_property
+    def cells_per_mm(self) -> Floats:
+        """The inverse of `steps_mm`, written out because LAPACK's set-up costs more than a small map's arithmetic."""
+        (a, b), (c, d) = self.steps_mm.tolist()
+        inverse: Floats = np.array([[d, -b], [-c, a]]) / (a * d - b * c)
+        return inverse
+
     def to_mm(self, cells: Floats) -> Floats:
         """(..., 2) column, row to x, y."""
         return self.origin_mm + cells @ self.steps_mm
 
     def to_cells(self, xy_mm: Floats) -> Floats:
         """(..., 2) x, y to column, row."""
-        return (xy_mm - self.origin_mm) @ np.linalg.inv(self.steps_mm)
+        return (xy_mm - self.origin_mm) @ self.cells_per_mm
 
     def to_points(self) -> Floats:
         """(rows, columns, 3) float32 x, y, z, with NaN where nothing was seen."""
@@ -61,13 +68,13 @@ class HeightMap:
     def sample_lines(self, starts_mm: Floats, directions: Floats, distances_mm: Floats) -> Floats:
         """(N, M) heights, read as by `sample` at M distances along each of N lines in plan."""
         starts = self.to_cells(starts_mm).astype(np.float32)
-        steps = (directions @ np.linalg.inv(self.steps_mm)).astype(np.float32)
+        steps = (directions @ self.cells_per_mm).astype(np.float32)
         columns, rows = (starts[:, [axis]] + steps[:, [axis]] * distances_mm.astype(np.float32) for axis in (0, 1))
         return _blend(partial(cv2.remap, self.z_mm, columns, rows), "interpolation")
 
     def regrid(self, origin_mm: Floats, steps_mm: Floats, shape: tuple[int, int]) -> "HeightMap":
         """The same surface, read as by `sample` on another grid."""
-        to_cells = np.column_stack([(steps_mm @ np.linalg.inv(self.steps_mm)).T, self.to_cells(origin_mm)])
+        to_cells = np.column_stack([(steps_mm @ self.cells_per_mm).T, self.to_cells(origin_mm)])
         z_mm = _blend(partial(cv2.warpAffine, self.z_mm, to_cells, shape[::-1]), "flags", cv2.WARP_INVERSE_MAP)
         return HeightMap(z_mm, origin_mm, steps_mm)
 

@@ -76,7 +76,7 @@ def _locked_on(gradient: Floats, patch_mm: Floats, sample_mm: Floats) -> Floats:
     radius_mm = reach_mm[len(patch_mm) - 1]
     furthest_mm = np.quantile(reach_mm, 0.99)
     while radius_mm < 4 * furthest_mm:
-        inside = points[reach_mm <= radius_mm]
+        inside = points.compress(reach_mm <= radius_mm, axis=0)
         index = inside @ fitted
         fits = np.abs(index - np.rint(index)) < 0.3
         if fits.mean() < 0.9:

@@ -54,5 +54,5 @@ def out_of_solid(levelled: HeightMap, wall_mm: Floats) -> Floats:
     windows_mm = sliding_window_view(above_mm, _SOLID_SAMPLES, axis=1)
     seen = np.isfinite(windows_mm).mean(axis=2) > 0.5
     wide_mm = np.where(seen, np.fmin.reduce(windows_mm, axis=2), 0).max(axis=1)
-    lift_mm = np.median([np.roll(wide_mm, k - _SOLID_STATIONS // 2) for k in range(_SOLID_STATIONS)], axis=0)
+    lift_mm = np.median([loops.ahead(wide_mm, k - _SOLID_STATIONS // 2) for k in range(_SOLID_STATIONS)], axis=0)
     return wall_mm + loops.smooth(lift_mm.clip(0, _MOST_LIFT_MM), 1.5)[:, None, None] * (0, 0, 1)
