@@ -48,16 +48,17 @@ class Scanner(ABC):
         """Stop the scanner and disconnect. Called once, also after `start` or `read` has failed."""
 
 
-def driver_for(address: Address) -> Scanner:
-    """The built-in or installed driver for this URL, not yet started."""
-    driver: type[Scanner] = resolve_name(_DRIVERS.get(address.scheme) or _installed(address.scheme))
+def driver_for(address: Address, others: tuple[str, ...] = ()) -> Scanner:
+    """The built-in or installed driver for this URL, not yet started. An error also lists the caller's `others`."""
+    driver: type[Scanner] = resolve_name(_DRIVERS.get(address.scheme) or _installed(address.scheme, others))
     return driver(address)
 
 
-def _installed(scheme: str) -> str:
+def _installed(scheme: str, others: tuple[str, ...]) -> str:
     from importlib.metadata import entry_points
 
     installed = entry_points(group=ENTRY_POINT_GROUP)
     if scheme not in installed.names:
-        raise SetupError(f"no driver for {scheme}://; there are {', '.join(sorted({*_DRIVERS, *installed.names}))}")
+        known = ", ".join(sorted({*_DRIVERS, *installed.names, *others}))
+        raise SetupError(f"no driver for {scheme}://; there are {known}")
     return installed[scheme].value

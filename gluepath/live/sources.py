@@ -39,7 +39,7 @@ def scanner_at(url: str, settings: ScannerSettings) -> tuple[Scanner, ScannerSet
     if address.scheme == "replay":
         replay = Replay(address, settings)
         return replay, replay.recording.settings
-    return driver_for(address), settings
+    return driver_for(address, others=("sim", "replay")), settings
 
 
 class Simulated(Scanner):
