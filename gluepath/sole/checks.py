@@ -1,6 +1,6 @@
 """Knowing when not to glue. Each check raises `RefusedError`; docs/refusals.md says where the limits come from."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import cv2
 import numpy as np
@@ -16,7 +16,10 @@ from gluepath.sole.rim import Rim
 MAX_GAP_MM = 25.0
 MAX_UNSEEN_SHARE = 0.4
 MAX_DOUBT_MM = 0.62  # over any 12 mm of rim
+MAX_BRIDGED_DOUBT_MM = 0.6  # over any 6 mm that no measured height supports
 MAX_MEAN_DOUBT_MM = 0.25
+RECHECKED_DOUBT_MM = 0.25  # measuring twice takes time, and a rim that is surer than this is hardly ever wrong
+MAX_DISAGREEMENT_MM = 0.7  # over any 9 mm
 MAX_UNSETTLED_MM = 0.8
 MAX_OVERHANG_MM = 45.0
 MIN_BONDING_ODDS = 3.0
@@ -127,21 +130,27 @@ def check_seen(levelled: HeightMap, line_mm: Floats) -> Floats:
     return z_mm
 
 
-def check_supported(levelled: HeightMap, line_mm: Floats) -> None:
-    """The measured surface passes through the line, but for gaps short enough to bridge."""
+def check_supported(levelled: HeightMap, line_mm: Floats) -> Bools:
+    """The measured surface passes through the line, but for gaps short enough to bridge. Returns where those are."""
     z_mm = check_seen(levelled, line_mm)
-    supported = (np.hypot(z_mm - line_mm[:, 2:], _ACROSS_MM / 2) < _SUPPORT_MM).sum(axis=1) > 0
-    gap_mm, middle = _longest_run(~supported, line_mm)
+    bridged: Bools = (np.hypot(z_mm - line_mm[:, 2:], _ACROSS_MM / 2) < _SUPPORT_MM).sum(axis=1) == 0
+    gap_mm, middle = _longest_run(bridged, line_mm)
     if gap_mm > MAX_GAP_MM:
         reason = f"for {gap_mm:.0f} mm the measured heights do not follow the rim: look for damage or an object there"
         raise RefusedError("line_unsupported", reason, middle)
+    return bridged
 
 
-def check_certain(rim: Rim) -> None:
-    doubt = np.maximum(loops.smooth(rim.doubt_mm, 4) / MAX_DOUBT_MM, np.abs(rim.moved_mm) / MAX_UNSETTLED_MM)
-    if doubt.max() > 1 or rim.doubt_mm.mean() > MAX_MEAN_DOUBT_MM:
+def check_certain(rim: Rim, bridged: Bools, disagreement_mm: Callable[[], Floats]) -> None:
+    """`disagreement_mm` measures the rim a second time, and is called only for one that is in some doubt."""
+    doubt_mm = loops.smooth(rim.doubt_mm, 4)
+    of_limit = np.maximum(doubt_mm / MAX_DOUBT_MM, np.abs(rim.moved_mm) / MAX_UNSETTLED_MM)
+    of_limit = np.maximum(of_limit, loops.smooth(rim.doubt_mm * bridged, 2) / MAX_BRIDGED_DOUBT_MM)
+    if of_limit.max() <= 1 and doubt_mm.max() > RECHECKED_DOUBT_MM:
+        of_limit = np.maximum(of_limit, loops.smooth(disagreement_mm(), 3) / MAX_DISAGREEMENT_MM)
+    if of_limit.max() > 1 or rim.doubt_mm.mean() > MAX_MEAN_DOUBT_MM:
         reason = "the rim cannot be placed surely enough here: clean the sole or turn it round, and scan it again"
-        raise RefusedError("line_uncertain", reason, _place(rim.wall_mm[doubt.argmax(), 0]))
+        raise RefusedError("line_uncertain", reason, _place(rim.wall_mm[of_limit.argmax(), 0]))
 
 
 def check_rule_applies(line_mm: Floats, rule_mm: Sequence[float]) -> None:

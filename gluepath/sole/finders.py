@@ -11,7 +11,7 @@ from gluepath.sole import checks, edge, raster
 from gluepath.sole.contour import contour_wall_mm
 from gluepath.sole.crest import out_of_solid
 from gluepath.sole.find import Part
-from gluepath.sole.rim import measure_rim
+from gluepath.sole.rim import disagreement_mm, measure_rim
 from gluepath.sole.rule import KNOTS, moved_by_rule
 from gluepath.sole.sections import surface_wall_mm
 from gluepath.trace import SoleTrace
@@ -73,8 +73,8 @@ class NetworkLine:
         bond_mm = rim.wall_mm[:, 0]
         trace.line_mm = moved_by_rule(bond_mm, rule_mm) if rule_mm else bond_mm[:, :2]
         checks.check_whole(part, bond_mm)
-        checks.check_supported(part.levelled, bond_mm)
-        checks.check_certain(rim)
+        bridged = checks.check_supported(part.levelled, bond_mm)
+        checks.check_certain(rim, bridged, lambda: disagreement_mm(self.model, part.levelled, rim))
         wall_mm = out_of_solid(part.levelled, rim.wall_mm)
         if not rule_mm:
             return wall_mm

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from gluepath import loops
-from gluepath.arrays import Floats
+from gluepath.arrays import Floats, as_complex
 from gluepath.scan.heightmap import HeightMap
 from gluepath.sole import rim_answer
 from gluepath.sole.bridge import bridged
 from gluepath.sole.crest import onto_crest
-from gluepath.sole.shape import WALL_INSETS_MM
+from gluepath.sole.shape import GLUE_INSET_MM, WALL_INSETS_MM
 from gluepath.sole.strip import STATION_MM, Strip, cut_strip
 from gluepath_models.model import Model
 
@@ -19,6 +19,7 @@ _SETTLED_MM = 0.5
 _MOST_LOOKS = 4
 _STIFFNESS = 15  # halves a wave 12 mm long
 _SURE_MM = 0.15
+_SECOND_START_MM = 1.5
 
 
 @dataclass(frozen=True)
@@ -50,6 +51,21 @@ def measure_rim(model: Model, levelled: HeightMap, line_mm: Floats) -> Rim:
     inward_mm, down_mm = np.cos(dips_rad) * WALL_INSETS_MM, np.sin(dips_rad) * WALL_INSETS_MM
     steps_mm = np.dstack([loops.outward_normals(bond_mm)[:, None] * inward_mm[..., None], down_mm])
     return Rim(onto_crest(levelled, bond_mm[:, None] - steps_mm), doubts_mm.mean(axis=1), moved_mm)
+
+
+def disagreement_mm(model: Model, levelled: HeightMap, rim: Rim) -> Floats:
+    """At each station, how far away the glue line ends up when the rim is measured afresh from outside it.
+
+    Where two places look like the rim, the network keeps to the one that it starts on, and may feel sure of either.
+    """
+    bond_mm, glue = rim.wall_mm[:, 0], WALL_INSETS_MM.index(GLUE_INSET_MM)
+    other_mm = measure_rim(model, levelled, bond_mm[:, :2] + _SECOND_START_MM * loops.outward_normals(bond_mm)).wall_mm
+    nearest = np.abs(as_complex(bond_mm)[:, None] - as_complex(other_mm[:, 0])).argmin(axis=1)
+    # The two sets of stations are staggered, which is no disagreement.
+    along_mm = loops.ahead(bond_mm) - loops.ahead(bond_mm, -1)
+    across_mm2 = np.cross(other_mm[nearest, glue] - rim.wall_mm[:, glue], along_mm)
+    apart_mm: Floats = np.linalg.norm(across_mm2, axis=1) / np.linalg.norm(along_mm, axis=1)
+    return apart_mm
 
 
 def _read_both_ways(model: Model, strip: Strip) -> Floats:

@@ -80,6 +80,21 @@ def test_20_mm_of_unseen_rim_are_bridged_and_31_refused(planner, ordinary, share
     assert np.linalg.norm(line_mm[int(share * len(line_mm)), :2] - refused.refusal.at_mm) < 6
 
 
+@pytest.mark.parametrize(
+    "seed",
+    [
+        pytest.param(303122, id="a low rim with a second lip outside it"),
+        pytest.param(302950, id="a low rim below a rising welt"),
+        pytest.param(300406, id="a reflection where the rim is unseen"),
+        pytest.param(300767, id="a gap at a sharp tip"),
+    ],
+)
+def test_a_rim_that_can_be_read_in_two_ways_is_right_or_refused(planner, seed):
+    simulated = simulate_scan(seed)
+    (found,), truth = planner.plan(simulated.scan).soles, simulated.sole
+    assert found.code == "line_uncertain" or grade(found, truth.bond_line_mm, truth.glue_line_mm).path_mm < 2
+
+
 @pytest.mark.parametrize(("lost_mm", "expected"), [(14, [None]), (34, ["rim_unseen"])])
 def test_lost_profiles_do_not_part_a_sole_in_two(planner, ordinary, lost_mm, expected):
     z_mm = ordinary.height_map.z_mm.copy()
