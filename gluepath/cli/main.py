@@ -29,6 +29,8 @@ COMMANDS = {
 def main(argv: Sequence[str] | None = None) -> int:
     # Our matrices are small, and after each one idle BLAS threads would spin on the cores that planning needs.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # PyTorch's threads spin too. Left to it, they make training many times slower once another program wants a core.
+    os.environ.setdefault("GOMP_SPINCOUNT", "1000")
     words = list(sys.argv[1:] if argv is None else argv)
     parser = argparse.ArgumentParser(prog="gluepath", description="From a scan of a shoe sole to a robot's glue path.")
     parser.add_argument("--version", action="store_true", help="print the version")
