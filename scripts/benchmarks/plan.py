@@ -55,15 +55,18 @@ def measure(scratch: Path) -> Iterator[Figure]:
     yield ratio(
         "warm, 150,000 points / 1 M points", *median_ms(partial(_plan, planner, small), partial(_plan, planner, file))
     )
+    doubtful = write_cloud(scratch / "doubtful.ply", field_scan(1_000_000, seed=6, easy=False).to_points())
+    times_ms = median_ms(partial(_plan, planner, doubtful), partial(_plan, planner, file))
+    yield ratio("warm, a rim that is measured twice / an ordinary one", *times_ms)
     many = partial(call, *GLUEPATH, "run", *[file] * 60)
     batch_ms, one_ms = median_ms(many, partial(call, *GLUEPATH, "run", file), repeats=3)
     yield ratio("each further scan in one call / warm", (batch_ms - one_ms) / 59, plan_ms)
 
 
-def field_scan(points: int) -> HeightMap:
+def field_scan(points: int, seed: int = 7, easy: bool = True) -> HeightMap:
     """One sole in a field of 250 x 400 mm, as a production scanner would see it."""
     pitch_mm = (250 * 400 / points / 1.6) ** 0.5
-    return simulate_scan(7, easy=True, pitch_mm=(pitch_mm, 1.6 * pitch_mm), field_mm=(250, 400)).height_map
+    return simulate_scan(seed, easy, pitch_mm=(pitch_mm, 1.6 * pitch_mm), field_mm=(250, 400)).height_map
 
 
 def write_cloud(path: Path, points_mm: Floats) -> Path:
