@@ -46,9 +46,14 @@ def counter_clockwise(loop: Floats) -> Floats:
     return loop if area_mm2(loop) > 0 else loop[::-1]
 
 
+def tangents(values: Floats) -> Floats:
+    """For each point, the change from the point before it to the one after. Not of unit length."""
+    return ahead(values) - ahead(values, -1)
+
+
 def outward_normals(loop: Floats) -> Floats:
     """(N, 2) unit plan-view normals of a counter-clockwise loop."""
-    along = (ahead(loop) - ahead(loop, -1))[:, :2]
+    along = tangents(loop)[:, :2]
     normals: Floats = along[:, ::-1] * (1, -1) / np.maximum(np.hypot(along[:, :1], along[:, 1:]), 1e-12)
     return normals
 

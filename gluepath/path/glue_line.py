@@ -99,7 +99,7 @@ def glue_loops(sections: Sections, inset_mm: Floats | float, facing_whole_wall: 
     """
     bond, line = sections.points_mm[:, 0], sections.at(inset_mm)
     # The bond line gives the direction, because the glue line doubles back in a tight corner.
-    tangents = np.roll(bond, -1, axis=0) - np.roll(bond, 1, axis=0)
+    tangents = loops.tangents(bond)
     down_the_wall = line - bond
     if not facing_whole_wall:
         down_the_wall = sections.at(inset_mm + _SLOPE_SPAN_MM) - sections.at(inset_mm - _SLOPE_SPAN_MM)

@@ -146,9 +146,10 @@ def check_certain(rim: Rim, bridged: Bools, disagreement_mm: Callable[[], Floats
     doubt_mm = loops.smooth(rim.doubt_mm, 4)
     of_limit = np.maximum(doubt_mm / MAX_DOUBT_MM, np.abs(rim.moved_mm) / MAX_UNSETTLED_MM)
     of_limit = np.maximum(of_limit, loops.smooth(rim.doubt_mm * bridged, 2) / MAX_BRIDGED_DOUBT_MM)
-    if of_limit.max() <= 1 and doubt_mm.max() > RECHECKED_DOUBT_MM:
+    vague = rim.doubt_mm.mean() > MAX_MEAN_DOUBT_MM
+    if not vague and of_limit.max() <= 1 and doubt_mm.max() > RECHECKED_DOUBT_MM:
         of_limit = np.maximum(of_limit, loops.smooth(disagreement_mm(), 3) / MAX_DISAGREEMENT_MM)
-    if of_limit.max() > 1 or rim.doubt_mm.mean() > MAX_MEAN_DOUBT_MM:
+    if vague or of_limit.max() > 1:
         reason = "the rim cannot be placed surely enough here: clean the sole or turn it round, and scan it again"
         raise RefusedError("line_uncertain", reason, _place(rim.wall_mm[of_limit.argmax(), 0]))
 

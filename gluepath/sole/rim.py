@@ -10,7 +10,7 @@ from gluepath.scan.heightmap import HeightMap
 from gluepath.sole import rim_answer
 from gluepath.sole.bridge import bridged
 from gluepath.sole.crest import onto_crest
-from gluepath.sole.shape import GLUE_INSET_MM, WALL_INSETS_MM
+from gluepath.sole.shape import GLUE_COLUMN, WALL_INSETS_MM
 from gluepath.sole.strip import STATION_MM, Strip, cut_strip
 from gluepath_models.model import Model
 
@@ -58,12 +58,12 @@ def disagreement_mm(model: Model, levelled: HeightMap, rim: Rim) -> Floats:
 
     Where two places look like the rim, the network keeps to the one that it starts on, and may feel sure of either.
     """
-    bond_mm, glue = rim.wall_mm[:, 0], WALL_INSETS_MM.index(GLUE_INSET_MM)
+    bond_mm = rim.wall_mm[:, 0]
     other_mm = measure_rim(model, levelled, bond_mm[:, :2] + _SECOND_START_MM * loops.outward_normals(bond_mm)).wall_mm
     nearest = np.abs(as_complex(bond_mm)[:, None] - as_complex(other_mm[:, 0])).argmin(axis=1)
     # The two sets of stations are staggered, which is no disagreement.
-    along_mm = loops.ahead(bond_mm) - loops.ahead(bond_mm, -1)
-    across_mm2 = np.cross(other_mm[nearest, glue] - rim.wall_mm[:, glue], along_mm)
+    along_mm = loops.tangents(bond_mm)
+    across_mm2 = np.cross(other_mm[nearest, GLUE_COLUMN] - rim.wall_mm[:, GLUE_COLUMN], along_mm)
     apart_mm: Floats = np.linalg.norm(across_mm2, axis=1) / np.linalg.norm(along_mm, axis=1)
     return apart_mm
 

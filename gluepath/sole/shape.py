@@ -12,6 +12,7 @@ Side: TypeAlias = Literal["left", "right", "unknown"]
 WALL_INSETS_MM = (0.0, 1.0, 2.0, 3.0, 4.0, 5.0, 7.0, 9.0, 12.0)
 # That of the default recipe, at which glue lines are graded and labelled.
 GLUE_INSET_MM = 4.0
+GLUE_COLUMN = WALL_INSETS_MM.index(GLUE_INSET_MM)
 
 
 @dataclass(frozen=True)
@@ -32,4 +33,4 @@ class Sole:
 
     @property
     def glue_line_mm(self) -> Floats:
-        return self.wall_mm[:, WALL_INSETS_MM.index(GLUE_INSET_MM)]
+        return self.wall_mm[:, GLUE_COLUMN]

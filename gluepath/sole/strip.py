@@ -40,7 +40,7 @@ class Strip:
 def cut_strip(levelled: HeightMap, line_mm: Floats, stations: Ints) -> Strip:
     """`line_mm` is a counter-clockwise loop with points STATION_MM apart; `stations` is a run of its indices."""
     normals = loops.outward_normals(line_mm)
-    turned = loops.ahead(normals) - loops.ahead(normals, -1)
+    turned = loops.tangents(normals)
     curvature = (normals[:, 0] * turned[:, 1] - normals[:, 1] * turned[:, 0]) / (2 * STATION_MM)
     z_mm = levelled.sample_lines(line_mm[stations], normals[stations], OUTWARD_MM)
     return Strip(z_mm, _datum_mm(z_mm), curvature[stations])

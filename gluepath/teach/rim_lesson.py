@@ -12,14 +12,14 @@ from gluepath.arrays import Floats
 from gluepath.scan.heightmap import HeightMap
 from gluepath.sole import rim_answer
 from gluepath.sole.sections import wall_of
-from gluepath.sole.shape import GLUE_INSET_MM, WALL_INSETS_MM
+from gluepath.sole.shape import GLUE_COLUMN, WALL_INSETS_MM
 from gluepath.sole.strip import OUTWARD_MM, STATION_MM, cut_strip
 from gluepath.teach.examples import Example
 from gluepath_models.networks import RimNetwork
 
 BATCH = 12
 STATIONS = 160
-_CHECKED = WALL_INSETS_MM.index(GLUE_INSET_MM) - 1
+_CHECKED = GLUE_COLUMN - 1
 
 
 class RimLesson:

@@ -186,6 +186,7 @@ def test_the_order_of_soles_is_doubted_only_when_one_may_have_been_missed(y_mm, 
         ("", "", {"work_window_mm": None}, "work_window_mm"),
         ("", "", {"line": "0.0.0.0:0"}, "allowed_clients"),
         ("", "", {"allowed_clients": ["the plc"]}, "'the plc'"),
+        ("", "", {"scanner": "gocatr://127.0.0.1"}, "no driver"),
         ("", "", {"scanner": "gocatr://127.0.0.1"}, "replay, riftek, serial, sim"),
     ],
 )
